@@ -1,0 +1,5 @@
+"""Flexible regression: kernels, splines, additive models and quantiles."""
+
+from flexreg_lab.datasets import list_datasets, load_dataset
+
+__all__ = ["list_datasets", "load_dataset"]
