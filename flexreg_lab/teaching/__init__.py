@@ -1,0 +1,1 @@
+"""The instructor's side: releasing exercises, marking a class, building the book."""
