@@ -1,0 +1,80 @@
+"""Finds things in a student's notebook from the text of its cells, since metadata gets lost."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from flexreg_lab.questions.sheets import Question
+
+PLACEHOLDER = "*Double-click here, and replace this line with your answer.*"
+
+_TUTOR = re.compile(r"""\bTutor\(\s*["']([\w.-]+)["']""")
+_CHECK = re.compile(r"\btutor\s*\.\s*check\s*\(([^()]*)\)")
+_LABEL = re.compile(r"^[ \t*_#]*Your answer to `?(\w+)`?[ :*_]*", re.IGNORECASE | re.MULTILINE)
+
+
+def assignment_name(source: str) -> str | None:
+    """The assignment whose self-checks a code cell loads, if it does."""
+    found = _TUTOR.search(_without_comments(source))
+    return found[1] if found else None
+
+
+def checked_questions(source: str) -> list[str]:
+    """The questions that a code cell checks.
+
+    >>> checked_questions("tutor.check('slope', 'edf')  # tutor.check('other')")
+    ['slope', 'edf']
+    """
+    calls = _CHECK.findall(_without_comments(source))
+    return re.findall(r"""["'](\w+)["']""", " ".join(calls))
+
+
+def answer_box(name: str) -> str:
+    """The Markdown in which a student writes an answer."""
+    return f"**Your answer to `{name}`:**\n\n{PLACEHOLDER}"
+
+
+def written_answer(question: Question, cells: Sequence[Mapping[str, Any]]) -> str:
+    """The student's Markdown for a question, or "" if there is none.
+
+    That is the text from the answer's label to the next self-check, label or question. If the
+    label was deleted, it is the text between the statement and the question's self-check.
+    """
+    texts = [(cell.get("cell_type"), "".join(cell.get("source", ""))) for cell in cells]
+    pieces = _after_label(question.name, texts) or _before_check(question, texts)
+    pieces = [piece.replace(PLACEHOLDER, "").strip() for piece in pieces]
+    return "\n\n".join(dict.fromkeys(piece for piece in pieces if piece))
+
+
+def _after_label(name: str, texts: list[tuple[Any, str]]) -> list[str]:
+    pieces, inside = [], False
+    for kind, text in texts:
+        if kind == "code":
+            inside = inside and not checked_questions(text)
+            if inside and text.strip():
+                pieces.append(f"```python\n{text}\n```")
+            continue
+        before, *labelled = _LABEL.split(text)
+        inside = inside and not re.match(r"\s*#+ (\d+\.|Before you hand in)", before)
+        if inside:
+            pieces.append(before)
+        for label, answer in zip(labelled[::2], labelled[1::2], strict=True):
+            if inside := label == name:
+                pieces.append(answer)
+    return pieces
+
+
+def _before_check(question: Question, texts: list[tuple[Any, str]]) -> list[str]:
+    pieces: list[str] = []
+    for kind, text in texts:
+        if kind == "code" and question.name in checked_questions(text):
+            return pieces
+        if checked_questions(text) or (text.strip() and text.strip() in question.statement):
+            pieces = []
+        elif kind != "code":
+            pieces.append(text)
+    return []
+
+
+def _without_comments(source: str) -> str:
+    return re.sub(r"#.*", "", source)

@@ -1,0 +1,117 @@
+"""Finds solution notebooks, and runs one to learn its questions."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import nbformat
+
+from flexreg_lab.questions import Question, QuestionError, Sheet
+from flexreg_lab.teaching.markup import solution_blocks, without_blocks
+from flexreg_lab.teaching.trusted import run_cells
+
+OPENING = re.compile(r"""^\w+\s*=\s*[\w.]*\bAssignment\(\s*["']([^"']+)["']""", re.MULTILINE)
+_HEADING = re.compile(r"^#{1,2} +(.+)", re.MULTILINE)
+_FENCED = re.compile(r"```.*?```", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Solution:
+    """A solution notebook after a run."""
+
+    cells: list[Any]
+    sheet: Sheet
+    opening: int  # the index of the cell that makes the Assignment
+    declared_in: dict[str, int]  # for each question, the cell that declares it
+    model_in: dict[str, int]  # for each written question, the cell with its model answer
+
+
+def find_solutions(path: Path) -> dict[str, Path]:
+    """The assignments in a notebook or a folder of notebooks, by name. Runs nothing."""
+    if not path.exists():
+        raise QuestionError(f"There is no file or folder {path}.")
+    found: dict[str, Path] = {}
+    for file in sorted(path.glob("[!.]*.ipynb")) if path.is_dir() else [path]:
+        with blaming(file.name):
+            opening = _opening(_read_cells(file))
+        if opening and found.setdefault(name := opening[1], file) != file:
+            raise QuestionError(f"{found[name].name} and {file.name} are both named {name!r}.")
+    if not found:
+        raise QuestionError(
+            f'{path} has no solution notebook: none says `assignment = Assignment("name")`.'
+        )
+    return found
+
+
+def run_solution(path: Path, seed: int) -> Sheet:
+    """The questions of a solution notebook, with inputs drawn from `seed`."""
+    return load_solution(path, seed).sheet
+
+
+def load_solution(path: Path, seed: int) -> Solution:
+    with blaming(path.name):
+        cells = _read_cells(path)
+        if not (opening := _opening(cells)):
+            raise QuestionError('No cell says `assignment = Assignment("name")`.')
+        for index, cell in enumerate(cells):
+            with blaming(f"Cell {index + 1}"):
+                solution_blocks(cell.source)
+        declared = run_cells(cells, path.parent, seed=seed)["declared"]
+        if not declared:
+            raise QuestionError("It declares no question.")
+
+        questions, model_in = [], dict[str, int]()
+        for index, data in declared:
+            question = Question.from_data(data)
+            start, title = _heading_above(cells, index)
+            prose = [i for i in range(start, index) if cells[i].cell_type == "markdown"]
+            statement = "\n\n".join(filter(None, (without_blocks(cells[i].source) for i in prose)))
+            question = replace(question, title=title, statement=statement)
+            if not question.automatic:
+                models = [i for i in prose if solution_blocks(cells[i].source)]
+                if not (models := [i for i in models if i not in model_in.values()]):
+                    raise QuestionError(
+                        f"Question `{question.name}` has no model answer. Put one in a Markdown "
+                        "cell above it, between the lines BEGIN SOLUTION and END SOLUTION."
+                    )
+                model_in[question.name] = models[0]
+                model = "\n\n".join(solution_blocks(cells[models[0]].source))
+                question = replace(question, model_answer=model.strip())
+            questions.append(question)
+    declared_in = {data["name"]: index for index, data in declared}
+    return Solution(cells, Sheet(opening[1], tuple(questions)), opening[0], declared_in, model_in)
+
+
+@contextmanager
+def blaming(place: str) -> Iterator[None]:
+    """Say where a fault lies."""
+    try:
+        yield
+    except QuestionError as error:
+        raise QuestionError(f"{place}: {error}") from None
+
+
+def _read_cells(path: Path) -> list[Any]:
+    try:
+        return nbformat.reads(path.read_text(encoding="utf-8-sig"), as_version=4).cells
+    except (OSError, ValueError, AttributeError, nbformat.ValidationError) as error:
+        raise QuestionError(f"It cannot be read as a notebook. {error}") from None
+
+
+def _opening(cells: list[Any]) -> tuple[int, str] | None:
+    for index, cell in enumerate(cells):
+        if cell.cell_type == "code" and (found := OPENING.search(cell.source)):
+            return index, found[1]
+    return None
+
+
+def _heading_above(cells: list[Any], index: int) -> tuple[int, str]:
+    for start in reversed(range(index)):
+        if cells[start].cell_type == "markdown":
+            prose = _FENCED.sub("", without_blocks(cells[start].source))
+            if headings := _HEADING.findall(prose):
+                return start, headings[-1].strip()
+    return 0, ""
