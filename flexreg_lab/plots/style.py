@@ -7,8 +7,25 @@ from typing import Any
 BLUE, VERMILION, GREEN, PURPLE = "#0072B2", "#D55E00", "#009E73", "#CC79A7"
 ORANGE, SKY, GREY = "#E69F00", "#56B4E9", "#767676"
 PALETTE = (BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY)
+INK, PAPER = "#222832", "#FFFFFF"
+
+# Each named colour on a light page and on a dark one.
+COLOURS = {
+    "blue": (BLUE, "#3399E0"),
+    "vermilion": (VERMILION, "#F0772B"),
+    "green": (GREEN, "#12B88A"),
+    "purple": (PURPLE, PURPLE),
+    "orange": (ORANGE, "#F0C030"),
+    "sky": (SKY, "#A5DCF7"),
+    "grey": (GREY, "#9A9A9A"),
+    "ink": (INK, "#D8DCE2"),
+    "paper": (PAPER, "#121212"),
+}
 
 SETTINGS: dict[Any, Any] = {
+    **dict.fromkeys(
+        ("axes.edgecolor", "axes.labelcolor", "text.color", "xtick.color", "ytick.color"), INK
+    ),
     "axes.prop_cycle": f"cycler('color', {list(PALETTE)})",
     "axes.spines.right": False,
     "axes.spines.top": False,
