@@ -1,9 +1,12 @@
 """Small solution notebooks for tests, written as text."""
 
+import re
 import textwrap
 
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+
+from flexreg_lab.questions import Sheet, assignment_name
 
 DEMO = '''
 # %% markdown
@@ -70,3 +73,9 @@ def write_notebook(path, text=DEMO):
     path.parent.mkdir(parents=True, exist_ok=True)
     nbformat.write(new_notebook(cells=cells), path)
     return path
+
+
+def practice_sheet(notebook):
+    """The practice data of a released notebook."""
+    (source,) = (cell.source for cell in notebook.cells if assignment_name(cell.source))
+    return Sheet.unpack(re.findall(r'"(.+)"', source)[-1])

@@ -185,7 +185,7 @@ def describe(shape: tuple[int, ...]) -> str:
 def _describe_other(value: Any) -> str:
     if isinstance(value, list | tuple | np.ndarray):
         return "a collection whose items are not all numbers, or differ in length"
-    return {str: "text", dict: "a dict"}.get(type(value), "not numeric")
+    return "text" if isinstance(value, str) else f"a {type(value).__name__}"
 
 
 def _words(value: Any) -> list[str]:

@@ -1,5 +1,6 @@
 """Decides a mark from plain data. The self-check and the grader both use this, and only this."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -38,11 +39,9 @@ def judge(question: Question, attempted: Plain) -> Verdict:
         case {"forbidden": [str(routine), *_]}:
             return Verdict("wrong", f"This calls `{routine}`. Here you are to write it yourself.")
         case {"outcomes": list(outcomes)}:
-            try:
-                with np.errstate(all="ignore"):
-                    return _judge_outcomes(question, outcomes)
-            except (ValueError, TypeError, LookupError, ArithmeticError, RecursionError):
-                pass
+            # A malformed report can break the comparison in any way at all.
+            with suppress(Exception), np.errstate(all="ignore"):
+                return _judge_outcomes(question, outcomes)
     return Verdict("wrong", "The answer could not be read.")
 
 

@@ -39,7 +39,7 @@ def to_plain(value: Any) -> Plain:
     if hasattr(value, "__array__"):
         array = np.asarray(value)
         _limit(array.size)
-        flat = array.ravel().tolist()
+        flat = (array.astype(float) if array.dtype.kind == "f" else array).ravel().tolist()
         items = flat if array.dtype.kind in "biuf" else [to_plain(item) for item in flat]
         return {"array": items, "shape": list(array.shape)}
     raise TypeError(f"it is a {type(value).__name__}, not numbers, text, an array or a table")

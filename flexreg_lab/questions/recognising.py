@@ -7,10 +7,13 @@ from typing import Any
 from flexreg_lab.questions.sheets import Question
 
 PLACEHOLDER = "*Double-click here, and replace this line with your answer.*"
+CLOSING_HEADING = "## Before you hand in"
 
 _TUTOR = re.compile(r"""\bTutor\(\s*["']([\w.-]+)["']""")
 _CHECK = re.compile(r"\btutor\s*\.\s*check\s*\(([^()]*)\)")
-_LABEL = re.compile(r"^[ \t*_#]*Your answer to `?(\w+)`?[ :*_]*", re.IGNORECASE | re.MULTILINE)
+_LABEL = re.compile(
+    r"^[ \t*_#]*Your answer to `?(\w+)`?:?(?:\*\*:?)?", re.IGNORECASE | re.MULTILINE
+)
 
 
 def assignment_name(source: str) -> str | None:
@@ -37,29 +40,32 @@ def answer_box(name: str) -> str:
 def written_answer(question: Question, cells: Sequence[Mapping[str, Any]]) -> str:
     """The student's Markdown for a question, or "" if there is none.
 
-    That is the text from the answer's label to the next self-check, label or question. If the
-    label was deleted, it is the text between the statement and the question's self-check.
+    That is the text from the answer's label to the next label or statement. If the label was
+    deleted, it is the text between the statement and the question's self-check.
     """
     texts = [(cell.get("cell_type"), "".join(cell.get("source", ""))) for cell in cells]
-    pieces = _after_label(question.name, texts) or _before_check(question, texts)
+    pieces = _after_label(question, texts) or _before_check(question, texts)
     pieces = [piece.replace(PLACEHOLDER, "").strip() for piece in pieces]
     return "\n\n".join(dict.fromkeys(piece for piece in pieces if piece))
 
 
-def _after_label(name: str, texts: list[tuple[Any, str]]) -> list[str]:
-    pieces, inside = [], False
+def _after_label(question: Question, texts: list[tuple[Any, str]]) -> list[str]:
+    pieces, inside, checked = [], False, False
     for kind, text in texts:
         if kind == "code":
-            inside = inside and not checked_questions(text)
-            if inside and text.strip():
+            checked = checked or bool(checked_questions(text))
+            if inside and not checked and text.strip() and "tutor." not in text:
                 pieces.append(f"```python\n{text}\n```")
             continue
         before, *labelled = _LABEL.split(text)
-        inside = inside and not re.match(r"\s*#+ (\d+\.|Before you hand in)", before)
+        first_line = before.strip().partition("\n")[0]
+        is_next = first_line and first_line in (question.followed_by, CLOSING_HEADING)
+        inside = inside and not is_next and not (checked and first_line.startswith("#"))
         if inside:
             pieces.append(before)
         for label, answer in zip(labelled[::2], labelled[1::2], strict=True):
-            if inside := label == name:
+            inside, checked = label == question.name, False
+            if inside:
                 pieces.append(answer)
     return pieces
 

@@ -45,6 +45,7 @@ class Question:
     withheld: bool = False  # assessed work: the case holds only the answer's form
     model_answer: str = ""
     scheme: tuple[str, ...] = ()
+    followed_by: str = ""  # the first line of the next Markdown cell, where a written answer ends
 
     @property
     def automatic(self) -> bool:

@@ -14,7 +14,7 @@ from flexreg_lab.questions import Question, QuestionError, Sheet
 from flexreg_lab.questions.comparisons import SameForm, as_numbers
 from flexreg_lab.questions.declaring import PRACTICE_SEED
 from flexreg_lab.questions.plain import from_plain, to_plain
-from flexreg_lab.questions.recognising import answer_box
+from flexreg_lab.questions.recognising import CLOSING_HEADING, answer_box
 from flexreg_lab.questions.sheets import Case
 from flexreg_lab.teaching import safeguards
 from flexreg_lab.teaching.markup import replace_blocks
@@ -33,8 +33,8 @@ tutor = Tutor(
     "{name}",
     "{practice}",  # noqa: E501, RUF100
 )"""
-CLOSING = """\
-## Before you hand in
+CLOSING = f"""\
+{CLOSING_HEADING}
 
 Choose **Kernel ▸ Restart Kernel and Run All Cells**, check the table below, and save. Your work is
 marked from a fresh run like that one, and your functions are tried on new inputs."""
@@ -114,7 +114,7 @@ def _blank(solution: Solution, block: str, indent: str) -> str:
 
 
 def _for_practice(question: Question, assessed: bool) -> Question:
-    question = replace(question, statement="", model_answer="", scheme=())
+    question = replace(question, statement="", model_answer="", scheme=(), followed_by="")
     if not assessed or question.kind not in ("use", "predict"):
         return question
     form = to_plain(_form(from_plain(question.cases[0].expected)))

@@ -1,7 +1,7 @@
 """Finds solution notebooks, and runs one to learn its questions."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -65,21 +65,11 @@ def load_solution(path: Path, seed: int) -> Solution:
 
         questions, model_in = [], dict[str, int]()
         for index, data in declared:
-            question = Question.from_data(data)
-            start, title = _heading_above(cells, index)
-            prose = [i for i in range(start, index) if cells[i].cell_type == "markdown"]
-            statement = "\n\n".join(filter(None, (without_blocks(cells[i].source) for i in prose)))
-            question = replace(question, title=title, statement=statement)
+            question = _in_context(Question.from_data(data), cells, index)
             if not question.automatic:
-                models = [i for i in prose if solution_blocks(cells[i].source)]
-                if not (models := [i for i in models if i not in model_in.values()]):
-                    raise QuestionError(
-                        f"Question `{question.name}` has no model answer. Put one in a Markdown "
-                        "cell above it, between the lines BEGIN SOLUTION and END SOLUTION."
-                    )
-                model_in[question.name] = models[0]
-                model = "\n\n".join(solution_blocks(cells[models[0]].source))
-                question = replace(question, model_answer=model.strip())
+                at = _model_cell(question, cells, index, taken=model_in.values())
+                model = "\n\n".join(solution_blocks(cells[at].source)).strip()
+                model_in[question.name], question = at, replace(question, model_answer=model)
             questions.append(question)
     declared_in = {data["name"]: index for index, data in declared}
     return Solution(cells, Sheet(opening[1], tuple(questions)), opening[0], declared_in, model_in)
@@ -106,6 +96,30 @@ def _opening(cells: list[Any]) -> tuple[int, str] | None:
         if cell.cell_type == "code" and (found := OPENING.search(cell.source)):
             return index, found[1]
     return None
+
+
+def _in_context(question: Question, cells: list[Any], index: int) -> Question:
+    """The question declared in cell `index`, with what the Markdown around it says."""
+    start, title = _heading_above(cells, index)
+    statement = "\n\n".join(_prose(cells[start:index]))
+    following = next(_prose(cells[index:]), "").partition("\n")[0]
+    return replace(question, title=title, statement=statement, followed_by=following)
+
+
+def _model_cell(question: Question, cells: list[Any], index: int, taken: Container[int]) -> int:
+    for at in range(_heading_above(cells, index)[0], index):
+        cell = cells[at]
+        if at not in taken and cell.cell_type == "markdown" and solution_blocks(cell.source):
+            return at
+    raise QuestionError(
+        f"Question `{question.name}` has no model answer. Put one in a Markdown cell above it, "
+        "between the lines BEGIN SOLUTION and END SOLUTION."
+    )
+
+
+def _prose(cells: list[Any]) -> Iterator[str]:
+    texts = (without_blocks(cell.source) for cell in cells if cell.cell_type == "markdown")
+    return filter(None, texts)
 
 
 def _heading_above(cells: list[Any], index: int) -> tuple[int, str]:
