@@ -1,10 +1,12 @@
 import json
+import re
 
 import nbformat
 import pytest
 from authoring import DEMO, practice_sheet, write_notebook
 
 from flexreg_lab.questions import QuestionError, attempt, judge
+from flexreg_lab.teaching.bundle import bundle_root
 from flexreg_lab.teaching.release import release
 from flexreg_lab.teaching.solutions import find_solutions, run_solution
 
@@ -136,3 +138,12 @@ def test_finding_solutions(tmp_path):
         path.write_text(junk)
         with pytest.raises(QuestionError, match="cannot be read as a notebook"):
             find_solutions(path)
+
+
+def test_the_guides_example_is_released(tmp_path):
+    guide = (bundle_root() / "docs" / "writing-questions.md").read_text(encoding="utf-8")
+    blocks = re.findall(r"```(python|markdown)\n(.*?)```", guide, re.DOTALL)
+    text = "".join(f"# %% {kind}\n{source}" for kind, source in blocks)
+    (path,) = release(write_notebook(tmp_path / "guide.ipynb", text), tmp_path / "out")
+    kinds = [question.kind for question in practice_sheet(nbformat.read(path, 4)).questions]
+    assert kinds == ["build", "use", "predict", "explain"]
