@@ -60,7 +60,7 @@ def _outcome(value: Any) -> dict[str, Plain]:
         return BLANK
     try:
         return {"value": to_plain(value)}
-    except (TypeError, RecursionError) as error:
+    except Exception as error:  # the value is the student's, and may fail in any way
         return {"unreadable": str(error)}
 
 

@@ -24,7 +24,7 @@ class Close:
     rtol: float = 1e-6
     atol: float = 0.0
 
-    complaint: ClassVar[str] = "The values are not right."
+    complaint: ClassVar[str] = "The result is not right."
     unique: ClassVar[bool] = True  # whether a right answer has the solution's very values
 
     def fault(self, got: Any, expected: Any, inputs: Inputs) -> str | None:
@@ -36,7 +36,7 @@ class Close:
         if isinstance(expected, dict):
             return f"It should be a dict with the keys {list(expected)}."
         if (wanted := as_numbers(expected)) is None:
-            return None if _words(got) == _words(expected) else self.complaint
+            return None if self.same_words(_words(got), _words(expected)) else self.complaint
         if (given := as_numbers(got)) is None:
             return f"It should be {describe(wanted.shape)}, but it is {_describe_other(got)}."
         if given.ndim != wanted.ndim and given.squeeze().shape == wanted.squeeze().shape:
@@ -56,6 +56,9 @@ class Close:
     def agree(self, given: np.ndarray, wanted: np.ndarray, inputs: Inputs) -> bool:
         """Whether finite numbers of a fitting shape are right. Other comparisons override this."""
         return self.close(given, wanted)
+
+    def same_words(self, given: list[str], wanted: list[str]) -> bool:
+        return given == wanted
 
     def close(self, given: np.ndarray, wanted: np.ndarray) -> bool:
         scale = np.abs(wanted[np.isfinite(wanted)]).max(initial=0) or 1.0
@@ -153,7 +156,10 @@ class SameCheckLoss(Property):
 
 
 class SameForm(Property):
-    """Any numbers of the right shape: what the self-check of assessed work can test."""
+    """Any answer of the right shape: what the self-check of assessed work can test."""
+
+    def same_words(self, given: list[str], wanted: list[str]) -> bool:
+        return len(given) == len(wanted)
 
     def agree(self, given: np.ndarray, wanted: np.ndarray, inputs: Inputs) -> bool:
         return True

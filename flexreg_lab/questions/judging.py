@@ -1,7 +1,7 @@
 """Decides a mark from plain data. The self-check and the grader both use this, and only this."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -78,6 +78,8 @@ def _diagnose(question: Question, results: list, failures: list[tuple[Case, Any,
         advice = "Does it end with `return`?" if question.kind == "build" else "Give it a value."
         return Verdict("wrong", f"`{question.name}` gives `None`. {advice}")
     mistake = _recognise(question, results)
+    if _nearly_passes(question, failures):
+        complaint = "It is close, but not close enough. Look for rounding, or a small slip."
     if question.kind != "build":  # to show the expected value would give the answer away
         return Verdict("wrong", mistake or complaint, mistake=mistake, curves=curves(case, got))
     passed = len(results) - len(failures)
@@ -91,6 +93,12 @@ def _diagnose(question: Question, results: list, failures: list[tuple[Case, Any,
         case=case,
         curves=curves(largest, its_result),
     )
+
+
+def _nearly_passes(question: Question, failures: list[tuple[Case, Any, str]]) -> bool:
+    strict = question.compare
+    lenient = replace(question, compare=replace(strict, rtol=4 * strict.rtol, atol=4 * strict.atol))
+    return not any(fault(lenient, case, got, case.expected) for case, got, _ in failures)
 
 
 def _recognise(question: Question, results: list) -> str | None:

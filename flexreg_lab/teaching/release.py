@@ -130,8 +130,7 @@ def _form(value: Any) -> Any:
         return tuple(map(_form, value))
     if isinstance(value, dict | pd.DataFrame):
         return type(value)({key: _form(item) for key, item in value.items()})
-    numbers = as_numbers(value)
-    return "" if numbers is None else np.zeros(numbers.shape)
+    return np.full(np.shape(value), "" if as_numbers(value) is None else 0.0)
 
 
 def _is_untouched_release(path: Path) -> bool:

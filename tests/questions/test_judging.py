@@ -130,7 +130,9 @@ def test_forbidden_routines_are_seen_under_any_name(mark):
 def test_a_value_needs_three_figures_and_is_never_given_away(mark):
     assert mark("spread", 2.35).marks == mark("spread", pd.Series([spread])).marks == 1
     assert mark("spread", 5.5).mistake == "That is the variance."
+    assert "close, but" in mark("spread", 2.3).message
     verdict = mark("spread", 2.0)
+    assert "close" not in verdict.message
     assert verdict.marks == 0
     assert "2.3" not in verdict.message + verdict.detail
 

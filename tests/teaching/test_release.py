@@ -71,7 +71,15 @@ def test_assessed_work_checks_only_the_form_of_fixed_answers(solution, tmp_path)
     fixed = json.dumps([questions["total"].to_data(), questions["guess"].to_data()])
     for secret in ("55", "45", "rises", "cannot fall"):
         assert secret not in fixed
-    assert questions["guess"].cases[0].expected == ""
+    assert questions["guess"].cases[0].expected == {"array": [""], "shape": []}
+
+
+def test_assessed_text_is_withheld_too(tmp_path):
+    text = DEMO.replace("working.sum()", '("cubic", 2.5)').replace(": 45}", ': ("linear", 2.5)}')
+    (path,) = release(write_notebook(tmp_path / "a.ipynb", text), tmp_path / "out", assessed=True)
+    question = practice_sheet(nbformat.read(path, 4)).questions[1]
+    assert judge(question, attempt(question.task, {"total": ["x", 1]})).status == "unchecked"
+    assert "cubic" not in everything_in(path)
 
 
 def test_a_trusted_run_gives_the_questions_and_fresh_inputs(solution, released):
