@@ -13,7 +13,7 @@ def test_every_file_is_credited_and_loads():
 
 
 def test_each_load_is_a_fresh_copy():
-    fl.load_dataset("cloth").drop(columns="flaws", inplace=True)
+    fl.load_dataset("cloth").pop("flaws")
     assert "flaws" in fl.load_dataset("cloth")
 
 
