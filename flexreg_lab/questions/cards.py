@@ -47,6 +47,8 @@ def verdict_card(question: Question, verdict: Verdict) -> Card:
     if verdict.message:
         body.append(f'<div style="{GAP}">{_inline(verdict.message)}</div>')
     if verdict.curves:
+        if verdict.case:
+            body.append(f'<div style="{GAP}; opacity: 0.75">On the largest input that fails:</div>')
         image = base64.b64encode(verdict.curves.png()).decode()
         body.append(
             f'<img src="data:image/png;base64,{image}" alt="Your curve and the expected one" '

@@ -1,0 +1,1 @@
+collect_ignore = ["alternatives"]  # students' answers, which the tests run when they need them
