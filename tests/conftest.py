@@ -2,9 +2,9 @@
 
 import os
 import shutil
-from urllib.parse import urlsplit
 
 import pytest
+from page_audit import offline_tab
 
 
 @pytest.fixture(scope="session")
@@ -28,23 +28,7 @@ def browser(chromium_path):
 
 @pytest.fixture
 def page(browser):
-    """A tab that can reach only files and 127.0.0.1.
-
-    `page.problems` lists its console errors, uncaught exceptions and outside requests.
-    """
-    tab = browser.new_page()
-    tab.problems = problems = []
-
-    def refuse(route):
-        problems.append(f"outside request: {route.request.url}")
-        route.abort()
-
-    def note(message):
-        if message.type == "error":
-            problems.append(f"console: {message.text} {message.location['url']}")
-
-    tab.route(lambda url: url.startswith("http") and urlsplit(url).hostname != "127.0.0.1", refuse)
-    tab.on("console", note)
-    tab.on("pageerror", lambda error: problems.append(f"exception: {error}"))
+    """A tab with no network. `page.problems` lists its errors and outside requests."""
+    tab = offline_tab(browser)
     yield tab
     tab.close()

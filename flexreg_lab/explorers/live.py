@@ -29,7 +29,8 @@ def _input(control: Control) -> ipywidgets.ValueWidget:
     shared = {"options": options, "value": control.start, "description": control.label}
     style = {"description_width": "12em"}
     if isinstance(control, Choice):
-        return ipywidgets.ToggleButtons(**shared, style=style | {"button_width": "auto"})
+        buttons = style | {"button_width": "auto"}
+        return ipywidgets.ToggleButtons(**shared, style=buttons, layout={"display": "flex"})
     return ipywidgets.SelectionSlider(**shared, style=style, layout={"width": "min(95%, 44em)"})
 
 

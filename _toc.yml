@@ -1,0 +1,14 @@
+# A chapter takes its number from its file's name.
+format: jb-book
+root: book/index
+parts:
+  - caption: Splines
+    chapters:
+      - file: book/08-regression-splines
+  - caption: Penalties
+    chapters:
+      - file: book/09-penalised-splines
+  - caption: Appendices
+    chapters:
+      - file: book/glossary
+      - file: book/bibliography

@@ -1,0 +1,29 @@
+"""The book's own Sphinx extension. docs/writing-chapters.md shows it in use."""
+
+import os
+from pathlib import Path
+
+from sphinx.application import Sphinx
+
+from flexreg_book import apparatus, computed, figures, freshness, numbering
+
+
+def drop_thebe(app: Sphinx, page: str, template: str, context: dict, doctree: object) -> None:
+    """Jupyter Book adds its remote-kernel scripts to every page, twice, even when they are off."""
+    context["script_files"][:] = [
+        script
+        for script in context["script_files"]
+        if "thebe" not in f"{script.filename}{script.attributes}".lower()
+    ]
+
+
+def setup(app: Sphinx) -> None:
+    # Warnings are errors, unless --keep-going has asked to see them all first.
+    app.warningiserror = not app.keep_going
+    # Each page's kernel inherits these. Small matrices are far quicker on one thread.
+    os.environ["PYTHONSTARTUP"] = str(Path(__file__).with_name("kernel.py"))
+    os.environ["MPLBACKEND"] = "module://matplotlib_inline.backend_inline"
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    app.connect("html-page-context", drop_thebe, priority=900)
+    for part in (apparatus, computed, figures, freshness, numbering):
+        part.setup(app)

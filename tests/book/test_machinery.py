@@ -1,0 +1,123 @@
+"""The checks on a chapter must be able to fail. Here they meet a page full of faults."""
+
+import socket
+
+import pytest
+from page_audit import audit
+from preview import ROOT, build_alone
+
+from flexreg_lab.teaching import book
+
+FAULTY = r"""---
+file_format: mystnb
+kernelspec:
+  name: python3
+---
+# Faults
+
+```{code-cell} ipython3
+:tags: [remove-cell]
+values = [-0.126, 42400000000]
+```
+
+Quoted: {num}`values[0]:.2f`, {num}`values[1:][0]`. {num}`absent` {claim}`values[0] > 0`
+
+Maths $\nosuch x$, a <a href="nowhere.html">link</a> and <img src="http://localhost:PORT/a.png">.
+
+<div style="width: 600px">Too wide for a phone.</div>
+
+```{code-cell} ipython3
+:tags: [agrees]
+1 == 2
+```
+
+```{code-cell} ipython3
+import matplotlib.pyplot as plt
+plt.plot([1, 2])
+```
+
+```{code-cell} ipython3
+plt.plot([2, 1])
+```
+
+:::{caption} fig-mute
+No alt text.
+:::
+
+```{code-cell} ipython3
+import warnings
+warnings.warn("stray")
+```
+
+```{code-cell} ipython3
+from flexreg_lab.explorers import *
+still = Frame([Panel([line([0, 1], [0, 1])], "x", "y")])
+Explorer(lambda h: still, alt="A line that never moves.", h=Slider("h", [1, 2]))
+```
+
+:::{caption} fig-still
+A dead slider.
+:::
+"""
+
+
+@pytest.fixture(scope="module")
+def faulty(tmp_path_factory):
+    # The tab counts any name but 127.0.0.1 as outside, so a port of our own can stand in.
+    with socket.socket() as own:
+        own.bind(("127.0.0.1", 0))
+        text = FAULTY.replace("PORT", str(own.getsockname()[1]))
+        yield build_alone("05-faults", text, tmp_path_factory.mktemp("book"))
+
+
+def test_numbers_are_computed_and_typeset(faulty):
+    assert "Quoted: −0.13, 4.24\u00a0×\u00a010¹⁰." in faulty[0].read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    "warning",
+    ["`absent` failed", "is false", "did not give True", "needs a {caption}", ":alt:", "stderr"],
+)
+def test_the_build_warns(faulty, warning):
+    assert warning in faulty[1]
+
+
+def test_the_browser_finds_the_rest(faulty, page):
+    found = "\n".join(audit(page, faulty[0]))
+    faults = ["maths error", "broken link", "outside request", "console", "no alt text"]
+    faults += ["traceback or warning", "changes nothing", "sideways at a width of 390"]
+    assert [fault for fault in faults if fault not in found] == []
+
+
+def test_a_plain_build_stops_at_a_warning(faulty):
+    folder = faulty[0].parents[3]
+    (folder / "book" / "05-faults.md").write_text("# Faults\n\n{ref}`nowhere`\n")
+    finished = book.run_jupyter_book(folder)
+    assert finished.returncode != 0
+    assert "Warning, treated as error" in finished.stderr
+
+
+def test_the_cache_key_follows_code_and_data(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "book" / "_ext")
+    from flexreg_book.freshness import fingerprint
+
+    keys = set()
+    for name, text in [("a.py", "1"), ("a.py", "2"), ("b.csv", "1"), ("b.csv", "2")]:
+        (tmp_path / name).write_text(text)
+        keys.add(fingerprint(tmp_path))
+    (tmp_path / "a.pyc").write_text("")
+    assert len(keys) == 4
+    assert fingerprint(tmp_path) in keys
+
+
+def test_a_missing_extra_names_its_install_line(monkeypatch):
+    monkeypatch.setattr(book, "NEEDED", ("no_such_package",))
+    with pytest.raises(ValueError, match=r'pip install "flexreg-lab\[book\]"'):
+        book.build_book()
+
+
+def test_another_site_is_not_overwritten(tmp_path):
+    (tmp_path / "index.html").write_text("Mine")
+    with pytest.raises(FileExistsError, match="another folder"):
+        book.build_book(tmp_path)
+    assert (tmp_path / "index.html").read_text() == "Mine"
