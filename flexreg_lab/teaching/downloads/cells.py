@@ -1,0 +1,45 @@
+"""Reads a notebook's cells, and nothing else: its metadata and its outputs count for nothing."""
+
+import json
+from typing import Any, TypedDict
+
+from flexreg_lab.teaching.downloads.uploads import Unusable, Upload
+
+MAX_CELLS = 2000
+
+
+class Cell(TypedDict):
+    cell_type: str
+    source: str
+
+
+def read_cells(upload: Upload) -> list[Cell]:
+    """The cells of a notebook saved by any editor, under any name. Raises `Unusable`."""
+    data = upload.read()
+    if not data.strip():
+        raise Unusable("empty", "The file is empty.")
+    if data.startswith(b"%PDF"):
+        raise Unusable("not a notebook", "It is a PDF. Only the .ipynb file can be marked.")
+    try:
+        cells = [_cell(cell) for cell in json.loads(data, strict=False)["cells"]]
+    except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
+        if upload.path.suffix.lower() != ".ipynb":
+            raise Unusable("not a notebook", "Only an .ipynb file can be marked.") from None
+        reason = error if isinstance(error, ValueError) else "it has no list of cells"
+        raise Unusable("corrupt", f"It cannot be read as a notebook: {reason}.") from None
+    if len(cells) > MAX_CELLS:
+        raise Unusable("too large", f"It has more than {MAX_CELLS:,} cells.")
+    if not any(cell["source"].strip() for cell in cells):
+        raise Unusable("empty", "The notebook has nothing in it.")
+    return cells
+
+
+def _cell(cell: dict[str, Any]) -> Cell:
+    source = "".join(cell.get("source") or "").replace("\r\n", "\n")
+    # A photograph of a derivation is kept beside the text that shows it. Put it in, once.
+    for name, formats in (cell.get("attachments") or {}).items():
+        for kind, image in formats.items():
+            address = f"(data:{kind};base64,{''.join(''.join(image).split())})"
+            for spelling in {name, name.replace(" ", "%20")}:
+                source = source.replace(f"(attachment:{spelling})", address, 1)
+    return {"cell_type": str(cell.get("cell_type", "code")), "source": source}

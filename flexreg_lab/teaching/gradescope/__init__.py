@@ -1,0 +1,1 @@
+"""An autograder for Gradescope: making its zip, and what runs inside its container."""

@@ -1,0 +1,1 @@
+"""Marking one notebook, and a whole class of them."""
