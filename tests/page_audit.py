@@ -25,6 +25,7 @@ FAULTS = """() => {
     ...report("stray output", all(".text_plain").filter((o) => /^\\[?<.*>/.test(o.textContent))),
     ...report("no alt text", all("article img, article [role=img]").filter(
       (image) => (image.alt ?? image.ariaLabel ?? "").length < 20)),
+    ...report("hidden caption", all("figcaption").filter((caption) => !caption.offsetHeight)),
     ...report("broken image", all("img").filter((i) => i.loading != "lazy" && !i.naturalWidth)),
   ];
 }"""

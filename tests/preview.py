@@ -12,13 +12,13 @@ from page_audit import DESKTOP, PHONE, audit, offline_tab, open_page
 
 from flexreg_lab.teaching.book import run_jupyter_book
 
-CHATTER = r"^(\[IPKernelApp\]|Running Jupyter|\w+ (Folder|Path):|=====|Building your book|$).*\n"
+CHATTER = r"^\[IPKernelApp\].*\n"
 ROOT = Path(__file__).parents[1]
 VIEWS = {"desktop": (DESKTOP, "light"), "phone": (PHONE, "light"), "dark": (DESKTOP, "dark")}
 
 
-def build_alone(name, text, folder):
-    """Build a book of one page. Returns the page's HTML file and Sphinx's warnings."""
+def lay_out(name, text, folder):
+    """Write the sources of a book of one page."""
     book = folder / "book"
     not_pages = shutil.ignore_patterns("*.md", "__pycache__")
     shutil.copytree(ROOT / "book", book, ignore=not_pages, dirs_exist_ok=True)
@@ -35,7 +35,12 @@ def build_alone(name, text, folder):
     (book / f"{name}.md").write_text(text, "utf-8")
     listed = "".join(f"- file: book/{page}\n" for page in pages)
     (folder / "_toc.yml").write_text(f"format: jb-book\nroot: book/index\nchapters:\n{listed}")
-    finished = run_jupyter_book(folder, "--all", "-q", "-W", "--keep-going")
+
+
+def build_alone(name, text, folder):
+    """Build a book of one page. Returns the page's HTML file and Sphinx's warnings."""
+    lay_out(name, text, folder)
+    finished = run_jupyter_book(folder, "--all", "-q", "-W", "--keep-going", quiet=True)
     warnings = re.sub(r"\x1b\[[\d;]*m", "", finished.stderr)
     warnings = re.sub(CHATTER, "", warnings, flags=re.M)
     return folder / "_build" / "html" / "book" / f"{name}.html", warnings.strip()

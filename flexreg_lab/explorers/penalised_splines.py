@@ -39,14 +39,16 @@ def knot_position() -> Explorer:
             line(AGES, curve, label="Spline"),
             rug(knots, colour="vermilion", width=2, label="Knots"),
         ]
-        return Frame([oak_panel(marks)], {"Residual SD (years)": f"{spread:.1f}"})
+        before, after = np.interp([2550, 2680], AGES, curve)
+        readouts = {"Fall from 2550 to 2680": round(before - after), "Residual SD": round(spread)}
+        return Frame([oak_panel(marks)], readouts)
 
     return Explorer(
         draw,
         alt="A cubic spline through the radiocarbon data, over faint copies with the knots in "
-        "other places. With 9 knots a dip near 2680 years comes and goes as the knots slide. "
-        "With 30 knots the copies lie close together, but all are wiggly.",
-        count=Choice("Knots l", [6, 9, 15, 30], start=9),
+        "other places. With 10 knots a dip near 2680 years comes and goes as the knots slide. "
+        "With 30 knots every copy has the dip, but all are wiggly.",
+        count=Choice("Knots", [5, 10, 15, 30], start=10),
         shift=Slider("Shift (intervals)", shifts, start=0),
     )
 

@@ -45,7 +45,7 @@ def degree_and_knots() -> Explorer:
             line(grid, curve, label="Spline"),
             rug(knots, colour="vermilion", width=2, label="Knots"),
         ]
-        readouts = {"Parameters": count + degree - 1, "Residual SD (years)": f"{spread:.1f}"}
+        readouts = {"Parameters": f"{count + degree - 1}", "Residual SD (years)": f"{spread:.1f}"}
         return Frame([oak_panel(marks)], readouts)
 
     return Explorer(
@@ -54,7 +54,7 @@ def degree_and_knots() -> Explorer:
         "and degrees 2 and 3 smooth curves. With 3 knots the spline misses both sharp rises; "
         "with 15 it follows them; with 31 it also follows single points.",
         degree=Choice("Degree r", range(4), start=3),
-        count=Slider("Knots l", range(3, 32), start=9),
+        count=Slider("Knots", range(3, 32), start=9),
     )
 
 
@@ -88,5 +88,5 @@ def bspline_basis() -> Explorer:
         "rises from 0 to 3 they change from boxes to triangles to wider, lower, smoother bumps. "
         "One is highlighted, with the two terms of the recursion that add up to it.",
         degree=Slider("Degree r", range(4), start=3),
-        count=Slider("Knots l", range(5, 16), start=8),
+        count=Slider("Knots", range(5, 16), start=8),
     )

@@ -32,7 +32,7 @@ SETTINGS: dict[Any, Any] = {
     "axes.titlesize": "medium",
     "figure.constrained_layout.use": True,
     "figure.figsize": (6.0, 3.6),
-    "font.size": 11,
+    "font.size": 12,
     "image.cmap": "viridis",
     "legend.frameon": False,
     "lines.linewidth": 2,

@@ -12,11 +12,16 @@ from flexreg_lab.teaching.bundle import PACKAGE, bundle_root
 NEEDED = ("jupyter_book", "sphinx_exercise", "sphinx_proof", "sphinx-mathjax-offline")
 
 
-def run_jupyter_book(source: Path, *options: str) -> subprocess.CompletedProcess[str]:
-    """Build `source` into source/_build/html. Progress is shown, and warnings are returned."""
+def run_jupyter_book(
+    source: Path, *options: str, quiet: bool = False
+) -> subprocess.CompletedProcess[str]:
+    """Build `source` into source/_build/html. The result's `stderr` holds the warnings."""
     start = "from jupyter_book.cli.main import main; main()"
     command = [sys.executable, "-c", start, "build", str(source), *options]
-    return subprocess.run(command, stderr=subprocess.PIPE, encoding="utf-8", errors="replace")
+    progress = subprocess.DEVNULL if quiet else None
+    return subprocess.run(
+        command, stdout=progress, stderr=subprocess.PIPE, encoding="utf-8", errors="replace"
+    )
 
 
 def _build(source: Path, out: Path) -> None:

@@ -4,7 +4,7 @@ import socket
 
 import pytest
 from page_audit import audit
-from preview import ROOT, build_alone
+from preview import ROOT, build_alone, lay_out
 
 from flexreg_lab.teaching import book
 
@@ -114,6 +114,22 @@ def test_a_missing_extra_names_its_install_line(monkeypatch):
     monkeypatch.setattr(book, "NEEDED", ("no_such_package",))
     with pytest.raises(ValueError, match=r'pip install "flexreg-lab\[book\]"'):
         book.build_book()
+
+
+def test_an_installed_book_is_built_from_a_copy(tmp_path, monkeypatch):
+    bundle = tmp_path / "package" / "_bundle"
+    lay_out("05-plain", "# Plain\n", bundle)
+    for entries in bundle.glob("book/glossary/*.txt"):
+        entries.write_text("term\n  Its meaning.\n" if entries.stem == "08" else "")
+    before = sorted(bundle.rglob("*"))
+    monkeypatch.setattr(book, "PACKAGE", bundle.parent)
+    monkeypatch.setattr(book, "bundle_root", lambda: bundle)
+    monkeypatch.chdir(tmp_path)
+    index = book.build_book()
+    assert index == tmp_path / "_build" / "html" / "index.html"
+    assert index.is_file()
+    assert (index.parent / "book" / "05-plain.html").is_file()
+    assert sorted(bundle.rglob("*")) == before
 
 
 def test_another_site_is_not_overwritten(tmp_path):

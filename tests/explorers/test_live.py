@@ -70,8 +70,8 @@ def test_a_slider_in_jupyterlab_calls_python(page, lab):
     page.get_by_text("| Idle").wait_for()
     page.locator(".jp-Cell .cm-content").first.press("Control+Enter")
     readouts = page.locator(".explorer-readouts")
-    expect(readouts).to_have_text("Setting power 2", timeout=90_000)
+    expect(readouts).to_have_text("Setting: power 2", timeout=90_000)
     before = page.locator(".explorer-picture").inner_html()
     page.locator(".noUi-handle").press("ArrowRight")
-    expect(readouts).to_have_text("Setting power 3", timeout=30_000)
+    expect(readouts).to_have_text("Setting: power 3", timeout=30_000)
     assert page.locator(".explorer-picture").inner_html() != before

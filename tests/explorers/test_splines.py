@@ -35,3 +35,14 @@ def test_the_slider_reaches_the_limiting_polynomial(order):
     *_, fit, limit = frame.panels[0].marks
     np.testing.assert_allclose(fit.y, limit.y, atol=0.1)
     assert frame.readouts["Effective degrees of freedom"] == f"{order}.0"
+
+
+def test_the_dip_depends_on_the_knots_only_when_they_are_few():
+    explorer = penalised_splines.knot_position()
+    shifts = explorer.controls["shift"].values
+    few, many = (
+        [explorer.frame(count=count, shift=s).readouts["Fall from 2550 to 2680"] for s in shifts]
+        for count in (10, 30)
+    )
+    assert min(few) < 5 < 40 < max(few)
+    assert min(many) > 40

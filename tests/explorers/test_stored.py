@@ -21,11 +21,11 @@ def address(tmp_path):
 def test_the_keyboard_reaches_the_right_frame(page, address):
     page.goto(address)
     readouts = page.locator(".explorer-readouts")
-    expect(readouts).to_have_text("Setting power 2")
+    expect(readouts).to_have_text("Setting: power 2")
     page.get_by_label("Power", exact=True).press("End")
-    expect(readouts).to_have_text("Setting power 3")
+    expect(readouts).to_have_text("Setting: power 3")
     page.get_by_label("power", exact=True).press("ArrowRight")
-    expect(readouts).to_have_text("Setting wave 3")
+    expect(readouts).to_have_text("Setting: wave 3")
     assert page.problems == []
 
 
@@ -50,7 +50,7 @@ def test_touch_on_a_phone(browser, address):
     phone.goto(address)
     phone.get_by_label("Power", exact=True).tap(position={"x": 3, "y": 12})
     phone.get_by_label("wave").tap()
-    expect(phone.locator(".explorer-readouts")).to_have_text("Setting wave 1")
+    expect(phone.locator(".explorer-readouts")).to_have_text("Setting: wave 1")
     assert phone.evaluate("document.documentElement.scrollWidth") == 390
     phone.close()
 

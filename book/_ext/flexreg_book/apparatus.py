@@ -1,5 +1,6 @@
 """Questions, folded answers, notebook downloads, the index, the glossary and the bibliography."""
 
+import re
 from html import escape
 from pathlib import Path
 
@@ -61,6 +62,16 @@ class NewTerm(IndexRole):
         return [*anchors, nodes.strong("", "", words)], messages
 
 
+def hold_punctuation(app: Sphinx, doctree: nodes.document) -> None:
+    """A browser will break a line between a formula and its comma, unless they are bound."""
+    for formula in list(doctree.findall(nodes.math)):
+        after = formula.next_node(descend=False, siblings=True)
+        if isinstance(after, nodes.Text) and (stops := re.match(r"[.,;:?)]+", after)):
+            formula.parent.replace(after, nodes.Text(after[stops.end() :]))
+            bound = formula.deepcopy(), nodes.Text(stops[0])
+            formula.replace_self(nodes.inline("", "", *bound, classes=["unbroken"]))
+
+
 def gather_references(app: Sphinx, config: Config) -> None:
     """One file to a work, so that no two chapters define the same key."""
     files = sorted(Path(app.srcdir, "book/references").glob("*.bib"))
@@ -80,5 +91,6 @@ def setup(app: Sphinx) -> None:
     app.add_directive("answer", Answer)
     app.add_directive("notebook", Notebook)
     app.add_role("new", NewTerm())
+    app.connect("doctree-read", hold_punctuation)
     app.connect("config-inited", gather_references)
     app.connect("source-read", gather_glossary)

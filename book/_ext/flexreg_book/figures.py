@@ -72,7 +72,9 @@ class AdoptPictures(SphinxTransform):
         if isinstance(picture, nodes.raw):
             figure.insert(0, picture)
         elif "alt" in options:
-            figure[:0] = self.both_themes(picture["uri"], " ".join(options["alt"].split()))
+            # In a box of their own, because the theme hides a caption beside a hidden image.
+            images = self.both_themes(picture["uri"], " ".join(options["alt"].split()))
+            figure.insert(0, nodes.container("", *images, classes=["both-themes"]))
         else:
             logger.warning("This figure needs :alt: text.", location=figure)
 

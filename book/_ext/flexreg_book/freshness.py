@@ -24,3 +24,5 @@ def fingerprint(*folders: Path) -> str:
 def setup(app: Sphinx) -> None:
     current = fingerprint(Path(flexreg_lab.__file__).parent, Path(__file__).parent)
     app.add_config_value("library_fingerprint", current, rebuild="env")
+    # Every page is written again, though not run: it may cite a figure whose number has changed.
+    app.connect("env-updated", lambda app, env: env.found_docs)

@@ -80,7 +80,7 @@ function legendEntry(mark, scales) {
 
 function drawAxes(panel, data, width, height) {
   const longest = Math.max(3, ...panel.yticks.map(([, name]) => name.length));
-  let [left, top] = [26 + 7.5 * longest, 8];
+  let [left, top] = [26 + 8.5 * longest, 8];
   let [across, down] = [width - left - 16, height - top - 42];
   if (panel.aspect) {
     const fitted = Math.min(across, down / panel.aspect);
@@ -111,7 +111,7 @@ function drawAxes(panel, data, width, height) {
     ...panel.yticks.map(([place, name]) =>
       svg("text", { x: -7, y: toY(place) + 4, "text-anchor": "end" }, name)),
     svg("text", { x: across / 2, y: down + 36 }, panel.xlabel),
-    svg("text", { transform: `translate(${-13 - 7.5 * longest} ${down / 2}) rotate(-90)` },
+    svg("text", { transform: `translate(${-13 - 8.5 * longest} ${down / 2}) rotate(-90)` },
       panel.ylabel));
 }
 
@@ -150,7 +150,7 @@ function mountExplorer(root, alt) {
       return second ? [] : `${panel.height}fr`;
     }).join(" "));
     readouts.replaceChildren(...frame.readouts.map(([name, value]) =>
-      html("span", {}, `${name} `, html("strong", {}, value))));
+      html("span", {}, `${name}: `, html("strong", {}, value))));
     paint();
   }
   return { show, enlarge };
