@@ -2,8 +2,16 @@
 
 import csv
 import json
+import os
+import sys
+import sysconfig
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
+
+import pytest
+
+from flexreg_lab.teaching.bundle import PACKAGE
+from flexreg_lab.teaching.marks.rows import Mark, Row, digest
 
 SOLUTION = """
 # %% markdown
@@ -129,3 +137,39 @@ def edit_csv(path, changes, **dialect):
         writer = csv.DictWriter(file, list({n: 0 for row in rows for n in row}), **dialect)
         writer.writeheader()
         writer.writerows(rows)
+
+
+def say(sandbox, *cells):
+    """Run cells in one sandboxed process, and return all that they print and raise."""
+    said = []
+    with sandbox.process() as process:
+        for source in cells:
+            process.send({"source": source, "show": True})
+            while "done" not in (message := process.receive()):
+                said.append(message.get("text") or message.get("error", ""))
+    return "".join(said)
+
+
+def python_for_anyone():
+    """An interpreter that a user with no rights can run, and the environment that it needs."""
+
+    def public(path):
+        path = Path(path).resolve()
+        return path.exists() and all(p.stat().st_mode & 0o001 for p in (path, *path.parents))
+
+    libraries = [sysconfig.get_path("purelib"), str(PACKAGE.parent)]
+    system = f"/usr/bin/python{sysconfig.get_python_version()}"
+    python = next(filter(public, [sys.executable, system]), None)
+    if not python or not all(map(public, libraries)):
+        pytest.skip("This Python and its libraries are in a folder that only root may enter.")
+    return python, {"PATH": os.defpath, "PYTHONPATH": os.pathsep.join(libraries)}
+
+
+def row_for(student, id="", score=7, written="It cancels.", status="marked", mistake=None):
+    """A row of marks out of 7, with one written answer out of 3."""
+    outcome = "correct" if score == FULL else "wrong"
+    marks = [
+        Mark("centre", "1. Centring", FULL, outcome, score, mistake),
+        Mark("why", "2. Why?", 3, "manual", None, None, written, f"v{digest(written)}"),
+    ]
+    return Row(student, id, "homework", status, "homework.ipynb", [], marks)

@@ -3,7 +3,7 @@
 import json
 from typing import Any, TypedDict
 
-from flexreg_lab.teaching.downloads.uploads import Unusable, Upload
+from flexreg_lab.teaching.downloads.uploads import Unusable, Upload, is_notebook
 
 MAX_CELLS = 2000
 
@@ -23,7 +23,7 @@ def read_cells(upload: Upload) -> list[Cell]:
     try:
         cells = [_cell(cell) for cell in json.loads(data, strict=False)["cells"]]
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
-        if upload.path.suffix.lower() != ".ipynb":
+        if not is_notebook(upload.path):
             raise Unusable("not a notebook", "Only an .ipynb file can be marked.") from None
         reason = error if isinstance(error, ValueError) else "it has no list of cells"
         raise Unusable("corrupt", f"It cannot be read as a notebook: {reason}.") from None

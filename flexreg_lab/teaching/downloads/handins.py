@@ -10,7 +10,7 @@ from typing import Self
 from flexreg_lab.questions import assignment_name
 from flexreg_lab.teaching.downloads.cells import Cell, read_cells
 from flexreg_lab.teaching.downloads.students import BLACKBOARD, Owner, find_owners
-from flexreg_lab.teaching.downloads.uploads import Unusable, Upload
+from flexreg_lab.teaching.downloads.uploads import Unusable, Upload, is_notebook
 from flexreg_lab.teaching.solutions import OPENING
 
 DECLARED = re.compile(r"""\.(?:build|use|predict|explain)\(\s*["'](\w+)["']""")
@@ -66,13 +66,17 @@ class Catalogue:
         return best[0]
 
 
-def sort_uploads(uploads: Sequence[Upload], catalogue: Catalogue, *, zipped: bool) -> list[Handin]:
+def sort_uploads(uploads: Sequence[Upload], catalogue: Catalogue) -> list[Handin]:
     """One hand-in for each student and assignment, and one for a student with nothing to mark."""
     found = [_identify(upload, catalogue) for upload in uploads]
     paths = [upload.path for upload in uploads]
-    notebooks = {path for path in paths if path.suffix.lower() == ".ipynb"}
+    notebooks = {
+        path: outcome if isinstance(outcome, str) else ""
+        for path, outcome in zip(paths, found, strict=True)
+        if is_notebook(path)
+    }
     students = defaultdict(list)
-    owners = find_owners(paths, notebooks, zipped=zipped)
+    owners = find_owners(paths, notebooks, zipped=any(upload.zipped for upload in uploads))
     for upload, owner, outcome in zip(uploads, owners, found, strict=True):
         students[owner.student, owner.id].append(_File(upload, owner, outcome))
     return [handin for files in students.values() for handin in _handins(files)]

@@ -3,10 +3,12 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import PurePosixPath
+
+from flexreg_lab.teaching.sandbox.limits import Limits
 
 # Each pattern takes the earliest match, since the end of a name is the student's to choose.
 MOODLE = re.compile(r"(?P<name>.*?)_(?P<id>\d+)_assignsubmission_[a-z]+(?P<old>_$)?")
@@ -27,9 +29,9 @@ class Owner:
 
 
 def find_owners(
-    paths: Sequence[PurePosixPath], notebooks: Collection[PurePosixPath], *, zipped: bool
+    paths: Sequence[PurePosixPath], notebooks: Mapping[PurePosixPath, str], *, zipped: bool
 ) -> list[Owner]:
-    """The owner of each path. `notebooks` are those of them that hold a notebook."""
+    """The owner of each path. `notebooks` gives the assignment of those that are notebooks."""
     # One platform made the whole download, so a file's own name cannot pass for another's.
     named = max((read(paths) for read in (_moodle, _blackboard, _canvas)), key=len)
     if 2 * len(named) < len(paths):
@@ -86,7 +88,7 @@ def _canvas(paths: Sequence[PurePosixPath]) -> dict[PurePosixPath, Owner]:
 
 
 def _by_folder(
-    paths: Sequence[PurePosixPath], notebooks: Collection[PurePosixPath], zipped: bool
+    paths: Sequence[PurePosixPath], notebooks: Mapping[PurePosixPath, str], zipped: bool
 ) -> dict[PurePosixPath, Owner]:
     """Name each student after their folder or else their file, and never merge two folders."""
     skipped = _wrapper_depth(paths, zipped)
@@ -102,11 +104,17 @@ def _by_folder(
     working = {homes[path] for path in paths if path in notebooks}
     beneath = Counter(folders[0] for folders in working)
     sharing = Counter(folders[-1] for folders in set(homes.values()))
+    copies = Counter((path.parent, name) for path, name in notebooks.items() if name)
+    classes = {folder for (folder, _), count in copies.items() if count > Limits.attempts}
     owners = {}
     for path, folders in homes.items():
+        stem = PurePosixPath(re.sub(r"(?i)\.ipynb.*", ".ipynb", path.name)).stem
+        whole = folders in working or len(folders) == 1 or folders[0].lower().endswith(".zip")
         if len(path.parts) == skipped + 1:
-            name = PurePosixPath(re.sub(r"(?i)\.ipynb.*", ".ipynb", path.name)).stem
-        elif beneath[folders[0]] == 1 and (folders in working or len(folders) == 1):
+            name = stem
+        elif path.parent in classes:  # too many copies for one student
+            name = stem if len(working) == 1 else "/".join([*folders, stem])
+        elif beneath[folders[0]] == 1 and whole:
             name = folders[0]
         else:
             name = folders[-1] if sharing[folders[-1]] == 1 else "/".join(folders)

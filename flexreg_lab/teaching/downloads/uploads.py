@@ -7,7 +7,7 @@ import os
 import zlib
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -33,6 +33,7 @@ class Upload:
 
     path: PurePosixPath  # within the download; an archive inside it counts as a folder
     read: Callable[[], bytes]
+    zipped: bool = False  # the download as a whole is an archive
 
 
 @contextmanager
@@ -42,9 +43,13 @@ def open_download(
     """The files of a folder or a zip, or a single file, other than those under `skip`."""
     if not source.exists():
         raise ValueError(f"There is no file or folder {source}.")
+    source, skipped = source.resolve(), {path.resolve() for path in skip}
+    match _visible(source, skipped) if source.is_dir() else []:
+        case [only] if only.suffix.lower() == ".zip" and not only.is_symlink():
+            source = only
     with ExitStack() as stack:
         if source.is_dir():
-            uploads = list(_in_folder(source.resolve(), limits, {path.resolve() for path in skip}))
+            uploads = list(_in_folder(source, limits, skipped))
         elif source.suffix.lower() == ".zip":
             try:
                 archive = stack.enter_context(_open_zip(source))
@@ -52,7 +57,7 @@ def open_download(
             except Unusable as problem:
                 raise ValueError(f"{source}: {problem}") from None
             uploads = [
-                upload
+                replace(upload, zipped=True)
                 for path, member in members
                 for upload in _looking_inside(path, partial(_open_member, archive, member), limits)
             ]
@@ -63,17 +68,21 @@ def open_download(
         yield sorted(uploads, key=lambda upload: upload.path)
 
 
+def _visible(folder: Path, skip: set[Path]) -> list[Path]:
+    return [path for path in folder.iterdir() if not _is_clutter(path.name) and path not in skip]
+
+
 def _in_folder(root: Path, limits: Limits, skip: set[Path]) -> Iterator[Upload]:
     folders, count = [root], 0
     while folders:
         folder = folders.pop()
-        visible = [path for path in folder.iterdir() if not _is_clutter(path.name)]
+        visible = _visible(folder, skip)
         if (count := count + len(visible)) > limits.archive_members:
             raise ValueError(f"{root} holds more than {limits.archive_members:,} files.")
         if not visible and folder != root:
             nothing = PurePosixPath(_text(folder.relative_to(root)), "(no file)")
             yield _refused(nothing, Unusable("empty", "The folder is empty."))
-        for path in set(visible) - skip:
+        for path in visible:
             name = PurePosixPath(_text(path.relative_to(root)))
             if path.is_symlink() or not (path.is_file() or path.is_dir()):
                 # A link could point at the solution, or at someone else's work.
@@ -89,7 +98,7 @@ def _in_folder(root: Path, limits: Limits, skip: set[Path]) -> Iterator[Upload]:
 def _looking_inside(
     path: PurePosixPath, opener: Callable[[], IO[bytes]], limits: Limits
 ) -> list[Upload]:
-    """The file itself or, if a student zipped their work, the notebooks in it."""
+    """The file itself or, if a student zipped their work, the files in it."""
     if path.suffix.lower() != ".zip":
         return [Upload(path, partial(_read, opener, limits.notebook_bytes))]
 
@@ -103,11 +112,19 @@ def _looking_inside(
         members = _members(archive(), limits.student_archive_bytes, limits)
     except Unusable as problem:
         return [_refused(path, problem)]
+    if not any(is_notebook(inner) for inner, _ in members):
+        return [_refused(path, Unusable("not a notebook", "The archive holds no notebook."))]
+    other = Unusable("not a notebook", "Only an .ipynb file can be marked.")
     return [
         Upload(path / inner, partial(read, member))
+        if is_notebook(inner)
+        else _refused(path / inner, other)
         for inner, member in members
-        if inner.suffix.lower() == ".ipynb"
-    ] or [_refused(path, Unusable("not a notebook", "The archive holds no notebook."))]
+    ]
+
+
+def is_notebook(path: PurePosixPath) -> bool:
+    return path.suffix.lower() == ".ipynb"
 
 
 def _open_zip(file: Path | IO[bytes]) -> ZipFile:

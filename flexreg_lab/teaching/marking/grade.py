@@ -60,7 +60,7 @@ def grade(
     if submissions.resolve() in out.resolve().parents:
         skip.append(out)
     with open_download(submissions, limits, skip) as uploads:
-        handins = sort_uploads(uploads, Catalogue.of(known), zipped=not submissions.is_dir())
+        handins = sort_uploads(uploads, Catalogue.of(known))
         if not handins:
             raise ValueError(f"There is nothing to mark in {submissions}.")
         found = Counter(handin.assignment for handin in handins if handin.assignment)

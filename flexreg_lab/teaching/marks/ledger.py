@@ -62,8 +62,10 @@ class Ledger:
 
         def cells(row: Row) -> list[str | float | None]:
             marks = {mark.name: mark.marks for mark in row.marks}
-            computed = " ".join(f"{name}={figure(value)}" for name, value in row.computed.items())
-            special = {"notes": " ".join(row.notes), "computed": computed}
+            ours = [
+                f"{n}={figure(value)}" for n, value in row.computed.items() if n not in row.typed
+            ]
+            special = {"notes": " ".join(row.notes), "computed": " ".join(ours)}
             return [
                 *(
                     special[name] if name in special else getattr(row, name)

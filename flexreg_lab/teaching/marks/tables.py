@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 BOM = "\ufeff"
@@ -53,12 +54,19 @@ def read_table(path: Path, is_header: Callable[[list[str]], bool], expected: str
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     newline = next((ending for ending in ("\r\n", "\n", "\r") if ending in text), "\n")
     for delimiter in ",;\t":
-        lines = io.StringIO(text.removeprefix(BOM), newline="")
-        rows = list(csv.reader(lines, delimiter=delimiter))
-        for top, row in enumerate(rows[:20]):
+        for top, row in enumerate(islice(_rows(text, delimiter, strict=False), 20)):
             if is_header([label(cell) for cell in row]):
+                try:
+                    rows = list(_rows(text, delimiter, strict=True))
+                except csv.Error:
+                    raise ValueError(f"{path} has a quotation mark out of place.") from None
                 return Table(path, rows, top, delimiter, newline, text.startswith(BOM))
     raise ValueError(f"{path} has no header row with {expected}.")
+
+
+def _rows(text: str, delimiter: str, *, strict: bool) -> Iterator[list[str]]:
+    lines = io.StringIO(text.removeprefix(BOM), newline="")
+    return csv.reader(lines, delimiter=delimiter, strict=strict)
 
 
 def label(cell: str) -> str:

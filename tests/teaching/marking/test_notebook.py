@@ -5,7 +5,9 @@ from pathlib import PurePosixPath
 
 import psutil
 import pytest
+from authoring import practice_sheet
 from classroom import FULL, MEDIAN, RIGHT, SETUP, answer_cell, code, markdown, notebook, worked
+from nbformat import from_dict
 
 from flexreg_lab.questions.plain import from_plain
 from flexreg_lab.teaching.downloads.cells import read_cells
@@ -90,9 +92,6 @@ total = Anything()"""
         assert not (tmp_path / "unpickled").exists()
 
     def test_memorising_the_practice_cases(self, mark, released):
-        from authoring import practice_sheet
-        from nbformat import from_dict
-
         cases = practice_sheet(from_dict({"cells": released})).questions[0].cases
         table = {
             tuple(from_plain(case.inputs[0][1]).tolist()): from_plain(case.expected).tolist()
