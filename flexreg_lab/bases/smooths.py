@@ -193,10 +193,10 @@ def _quantile_knots(x: Array, options: Options, least: int) -> Array:
     distinct = np.unique(x)
     count = options.size(least, min(USUAL_SIZE, len(distinct)))
     _require_distinct(count, len(distinct))
-    return _sorted_quantiles(distinct, np.linspace(0, 1, count))
+    return sorted_quantiles(distinct, np.linspace(0, 1, count))
 
 
-def _sorted_quantiles(ordered: Array, shares: Array) -> Array:
+def sorted_quantiles(ordered: Array, shares: Array) -> Array:
     return np.interp(shares * (len(ordered) - 1), np.arange(len(ordered)), ordered)
 
 

@@ -79,7 +79,7 @@ def test_a_natural_spline_is_scipys_and_goes_on_straight():
     x = np.linspace(0, 1, 50)
     np.testing.assert_allclose(basis(x) @ coefficients, truth(x), atol=1e-12)
     assert basis(3) @ coefficients == pytest.approx(truth(1) + 2 * truth(1, 1))
-    assert bases.derivative(basis)(-4) @ coefficients == pytest.approx(truth(0, 1))
+    assert bases.derivative(basis)(-4) @ coefficients == pytest.approx(float(truth(0, 1)))
     assert not bases.derivative(bases.bspline(UNEVEN), 2)([-1, 2]).any()
 
 

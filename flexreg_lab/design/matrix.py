@@ -1,0 +1,199 @@
+"""The model matrix X, held as bands and used a cache-sized block of rows at a time."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flexreg_lab.bases.band import Array, Band
+from flexreg_lab.bases.basis import Functions
+
+ONE = "1"  # the label of the covariate behind the intercept
+BLOCK_VALUES = 600_000
+MAX_KEPT_VALUES = 30_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """Local functions, and the labels of the covariates that they take."""
+
+    functions: Functions
+    labels: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class LocalMatrix:
+    """F, the local functions of every term side by side. It is never dense all at once."""
+
+    sources: tuple[Source, ...]
+    covariates: Mapping[str, NDArray]
+    n_rows: int
+    _kept: dict[int, list[Band]] = field(default_factory=dict, repr=False)
+
+    @cached_property
+    def spans(self) -> list[slice]:
+        ends = np.cumsum([0, *(source.functions.size for source in self.sources)]).tolist()
+        return [slice(*pair) for pair in pairwise(ends)]
+
+    @property
+    def size(self) -> int:
+        return self.spans[-1].stop
+
+    @cached_property
+    def width(self) -> int:
+        """The number of values stored for each row."""
+        return sum(len(band.offsets) for band in self._evaluate(slice(0, 1)))
+
+    @cached_property
+    def is_wide(self) -> bool:
+        """Whether it is so nearly all zeros that sparse products beat dense ones."""
+        return self.size > 100 and self.size > 12 * self.width + 60
+
+    def blocks(self) -> Iterator[tuple[slice, list[Band]]]:
+        """Runs of rows with their bands, which are kept for next time while they fit in memory."""
+        length = int(np.clip(BLOCK_VALUES // (self.width if self.is_wide else self.size), 1e3, 2e4))
+        for first in range(0, self.n_rows, length):
+            rows = slice(first, min(first + length, self.n_rows))
+            bands = self._kept.get(first) or self._evaluate(rows)
+            if rows.stop * sum(len(band.offsets) + 1 for band in bands) <= MAX_KEPT_VALUES:
+                self._kept[first] = bands
+            yield rows, bands
+
+    def _evaluate(self, rows: slice) -> list[Band]:
+        ones = np.ones(rows.stop - rows.start)
+        return [
+            source.functions.band(
+                *(ones if label == ONE else self.covariates[label][rows] for label in source.labels)
+            )
+            for source in self.sources
+        ]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return LocalMatrix, (self.sources, self.covariates, self.n_rows)
+
+    def __matmul__(self, coefficients: Array) -> Array:
+        product = np.zeros((self.n_rows, *coefficients.shape[1:]))
+        for rows, bands in self.blocks():
+            for band, span in zip(bands, self.spans, strict=True):
+                product[rows] += band @ coefficients[span]
+        return product
+
+    def transpose_times(self, vector: Array) -> Array:
+        total = np.zeros(self.size)
+        for rows, bands in self.blocks():
+            total += np.concatenate([band.transpose_times(vector[rows]) for band in bands])
+        return total
+
+    def cross_products(self, weights: Array | None, vectors: list[Array]) -> Array:
+        """[F V]ᵀ W [F V], where V has the `vectors` as columns. Weights may be negative."""
+        total = np.zeros((self.size + len(vectors),) * 2)
+        for rows, bands in self.blocks():
+            if vectors:
+                bands = [*bands, Band.dense(np.array([vector[rows] for vector in vectors]))]
+            if self.is_wide:
+                block = _sparse(bands)
+                scaled = block if weights is None else block * weights[rows, None]
+                product = (block.T.tocsr() @ scaled).tocoo()
+                total[product.row, product.col] += product.data
+            elif weights is not None and weights[rows].min() < 0:
+                block = _transposed(bands)
+                total += block * weights[rows] @ block.T
+            else:
+                # NumPy sees that this product is symmetric, and does half the work.
+                block = _transposed(bands, None if weights is None else np.sqrt(weights[rows]))
+                total += block @ block.T
+        return total
+
+    def lagged_products(self, weights: Array, vectors: list[Array]) -> Array:
+        """Σᵢ weights[i] aᵢ₋₁ aᵢᵀ, where aᵢ is row i of [F V]."""
+        total = np.zeros((self.size + len(vectors),) * 2)
+        before = np.zeros(len(total))
+        for rows, bands in self.blocks():
+            block = _sparse([*bands, Band.dense(np.array([vector[rows] for vector in vectors]))])
+            scaled = (block * weights[rows, None]).tocsr()
+            total += (block[:-1].T @ scaled[1:]).toarray() + np.outer(before, scaled[[0]].toarray())
+            before = block[[-1]].toarray()
+        return total
+
+    def quadratic_forms(self, middle: Array) -> Array:
+        """The diagonal of F M Fᵀ."""
+        forms = np.zeros(self.n_rows)
+        for rows, bands in self.blocks():
+            if self.is_wide:
+                columns, values = _stacked(bands)
+                for column, value in zip(columns, values, strict=True):
+                    forms[rows] += value * np.einsum("ji,ji->i", middle[column, columns], values)
+            else:
+                block = _transposed(bands)
+                forms[rows] = np.einsum("ji,ji->i", middle @ block, block)
+        return forms
+
+
+@dataclass(frozen=True, eq=False)
+class ModelMatrix:
+    """X = F T. Each product with X is a product with the sparse F, and then with the small T."""
+
+    local: LocalMatrix
+    transform: Array
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.local.n_rows, self.transform.shape[1]
+
+    def __matmul__(self, coefficients: Array) -> Array:
+        return self.local @ (self.transform @ coefficients)
+
+    def transpose_times(self, vector: Array) -> Array:
+        """Xᵀv."""
+        return self.local.transpose_times(vector) @ self.transform
+
+    def reduce(self, products: Array) -> Array:
+        """Turn cross-products of [F V] into those of [X V]."""
+        size = self.local.size
+        half = np.hstack([products[:, :size] @ self.transform, products[:, size:]])
+        return np.vstack([self.transform.T @ half[:size], half[size:]])
+
+    def gram(self, weights: Array | None = None, *vectors: Array) -> Array:
+        """XᵀWX, bordered by the products with any `vectors` as if they were more columns of X."""
+        return self.reduce(self.local.cross_products(weights, list(vectors)))
+
+    def quadratic_forms(self, middle: Array) -> Array:
+        """The diagonal of X M Xᵀ."""
+        return self.local.quadratic_forms(self.transform @ middle @ self.transform.T)
+
+    def take(self, rows: Any) -> "ModelMatrix":
+        """The matrix of some of the rows."""
+        covariates = {label: values[rows] for label, values in self.local.covariates.items()}
+        n_rows = np.broadcast_to(0, self.local.n_rows)[rows].size
+        return ModelMatrix(LocalMatrix(self.local.sources, covariates, n_rows), self.transform)
+
+    def toarray(self) -> Array:
+        return self.local @ self.transform
+
+
+def _transposed(bands: list[Band], scale: Array | None = None) -> Array:
+    block = np.zeros((sum(band.size for band in bands), bands[0].n_rows))
+    first = 0
+    for band in bands:
+        band.write(block[first : first + band.size], scale)
+        first += band.size
+    return block
+
+
+def _stacked(bands: list[Band]) -> tuple[NDArray[np.intp], Array]:
+    firsts = np.cumsum([0, *(band.size for band in bands)])
+    columns = np.vstack([band.columns + first for band, first in zip(bands, firsts, strict=False)])
+    return columns, np.vstack([band.values for band in bands])
+
+
+def _sparse(bands: list[Band]) -> Any:
+    from scipy.sparse import csr_array
+
+    columns, values = _stacked(bands)
+    width, n_rows = values.shape
+    entries = (values.T.ravel(), columns.T.ravel(), np.arange(n_rows + 1) * width)
+    return csr_array(entries, (n_rows, sum(band.size for band in bands)))

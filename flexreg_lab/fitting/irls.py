@@ -1,0 +1,137 @@
+"""Penalised iteratively reweighted least squares, with λ chosen by the exact criterion.
+
+The first few iterations choose λ for the working least-squares problem, which is cheap and lands
+close. Newton's method then finishes on the criterion itself, refitting at each λ (Wood 2011).
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from flexreg_lab.bases.band import Array
+from flexreg_lab.design import ModelFrame, ModelMatrix, build_model
+from flexreg_lab.fitting.criteria import Criterion
+from flexreg_lab.fitting.least_squares import Estimate, require_spare_rows
+from flexreg_lab.fitting.likelihood import Likelihood
+from flexreg_lab.fitting.penalised import Cholesky, NotIdentifiedError, Quadratic, Solution
+from flexreg_lab.fitting.smoothness import Search
+
+WARM_UP_ITERATIONS = 6
+MAX_ITERATIONS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class _Point:
+    """Coefficients, with the working least-squares problem there."""
+
+    eta: Array
+    deviance: float
+    quadratic: Quadratic
+    curvature: Array
+
+    @property
+    def coefficients(self) -> Array:
+        return self.quadratic.centre
+
+
+class _Iteration:
+    """IRLS that starts each fit from where the last one ended."""
+
+    def __init__(self, matrix: ModelMatrix, offset: Array, likelihood: Likelihood) -> None:
+        self.matrix, self.offset, self.likelihood = matrix, offset, likelihood
+        self.converged = True
+        # The starting η is not of the form Xβ, so this first problem has no deviance to improve on.
+        eta = likelihood.start()
+        weights, residuals = likelihood.working(eta)
+        products = matrix.gram(weights, eta - offset + residuals)
+        self.floor = likelihood.rounding_error
+        quadratic = Quadratic.from_products(products, np.zeros(matrix.shape[1]), self.floor)
+        self.point = _Point(eta, np.inf, quadratic, quadratic.gram)
+
+    def move(self, target: Array, penalty: Array, fallback: Array | None = None) -> bool:
+        """Go to `target`, or as far towards it as lowers the penalised deviance."""
+        origin = self.point.coefficients if fallback is None else fallback
+        before = self.point.deviance + penalty @ origin**2
+        for shrink in 0.5 ** np.arange(30):
+            coefficients = origin + shrink * (target - origin)
+            eta = self.matrix @ coefficients + self.offset
+            deviance = self.likelihood.deviance(eta) + self.floor
+            if deviance + penalty @ coefficients**2 < before * (1 + 1e-13):
+                self._settle(coefficients, eta, deviance)
+                return True
+        return False
+
+    def _settle(self, coefficients: Array, eta: Array, deviance: float) -> None:
+        products = self.matrix.gram(*self.likelihood.working(eta))
+        quadratic = Quadratic.from_products(products, coefficients, self.floor)
+        curvature = quadratic.gram
+        if not self.likelihood.is_canonical:
+            curvature = self.matrix.gram(self.likelihood.curvature(eta))
+        self.point = _Point(eta, deviance, quadratic, curvature)
+
+    def solve(self, penalties: Array) -> Solution:
+        penalty = penalties.sum(axis=0)
+        for _ in range(MAX_ITERATIONS):
+            point = self.point
+            try:
+                curvature, factor = point.curvature, Cholesky(point.curvature, penalty)
+            except NotIdentifiedError:  # far from the optimum, only the expected one is positive
+                curvature, factor = point.quadratic.gram, Cholesky(point.quadratic.gram, penalty)
+            pull = point.quadratic.moment - penalty * point.coefficients
+            step = factor.solve(pull)
+            scale = 1 if self.likelihood.family.known_scale else point.deviance / len(point.eta)
+            self.converged = bool(step @ pull < 1e-11 * scale + self.floor / len(point.eta))
+            if self.converged or not self.move(point.coefficients + step, penalty):
+                break
+        # The last step is too small to change the weights, but it still sharpens β.
+        step = step * self.converged
+        deviance = point.deviance - step @ (2 * point.quadratic.moment - curvature @ step)
+        gram = point.quadratic.gram
+        return Solution(point.coefficients + step, deviance, penalties, gram, curvature, factor)
+
+    def derivatives(self, criterion: Criterion, fit: Solution) -> tuple[Array, Array]:
+        """Add to the gradient what λ does by way of β, then η, then the weights."""
+        gradient, hessian = criterion.derivatives(fit)
+        expected = criterion.uses_expected_weights
+        change = self.likelihood.weight_slope(self.point.eta, expected=expected)
+        change *= self.matrix.quadratic_forms(criterion.sensitivity(fit))
+        return gradient + fit.slopes @ self.matrix.transpose_times(change), hessian
+
+
+def fit_irls(frame: ModelFrame, likelihood: Likelihood, criterion: Criterion) -> Estimate:
+    model = build_model(frame)
+    design, matrix = model.design, model.matrix
+    if not likelihood.family.known_scale:
+        require_spare_rows(design, len(frame))
+    iteration = _Iteration(matrix, frame.rows.offset, likelihood)
+    search = Search.over(design, criterion, iteration.point.quadratic.gram)
+
+    # The first step may give impossible means. If so it retreats towards a flat fit.
+    mean = np.average(likelihood.link.mu(iteration.point.eta), weights=likelihood.weights)
+    flat = Cholesky(model.products[:-1, :-1], 1e6 * design.penalties.any(axis=0) * len(frame))
+    fallback = flat.solve(model.products[:-1, -1]) * likelihood.link.eta(mean)
+    for attempt in range(WARM_UP_ITERATIONS):
+        before = iteration.point.deviance
+        found = search.best(iteration.point.quadratic, tolerance=1e-4)
+        target, penalty = found.state.coefficients, found.state.penalty
+        if not iteration.move(target, penalty, None if attempt else fallback) and not attempt:
+            raise ValueError(
+                f"No coefficients give valid means with the {likelihood.link.name} link. Use the "
+                f"{likelihood.family.links[0]} link, or add an intercept."
+            )
+        if abs(before - iteration.point.deviance) < 1e-4 * iteration.point.deviance:
+            break
+
+    rho = search.best(iteration.point.quadratic, found.at).at
+    for _ in range(MAX_ITERATIONS):
+        found = search.descend(
+            iteration.solve, lambda fit: iteration.derivatives(criterion, fit), rho, 1e-7
+        )
+        if search.meets_targets(found.state):
+            break
+        rho = search.on_target(iteration.point.quadratic, found.at)
+    solution = iteration.solve(search.penalties(found.at))
+    converged = found.converged and iteration.converged and search.meets_targets(solution)
+    eta = matrix @ solution.coefficients + frame.rows.offset
+    solution = replace(solution, deviance=likelihood.deviance(eta) + iteration.floor)
+    return Estimate(design, matrix, solution, search.lambdas(found.at), eta, converged)

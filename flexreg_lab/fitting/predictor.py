@@ -1,0 +1,157 @@
+"""A linear predictor η = Xβ with an approximately normal β: its bands, slopes and parts."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import special
+
+from flexreg_lab.bases.band import Array
+from flexreg_lab.design import Design, ModelFrame, ModelMatrix, Rows, Term
+from flexreg_lab.design.table import no_such_column
+from flexreg_lab.fitting.fit import interval_table, upper_tail
+
+N_DRAWS = 10_000
+MAX_SIMULTANEOUS_ROWS = 20_000
+CURVE_POINTS, MAP_POINTS = 200, 60
+
+
+@dataclass(frozen=True, eq=False)
+class LinearPredictor:
+    """`df` is the degrees of freedom behind the covariance's scale: infinite if that is known."""
+
+    frame: ModelFrame
+    design: Design
+    coefficients: Array
+    covariance: Array
+    df: float = np.inf
+
+    def only(self, terms: list[Term]) -> "LinearPredictor":
+        """The sum of some of the terms."""
+        covariance = self.design.only(terms, self.design.only(terms, self.covariance).T)
+        coefficients = self.design.only(terms, self.coefficients)
+        return replace(self, coefficients=coefficients, covariance=covariance)
+
+    def without(self, labels: str | Iterable[str], new: Any) -> tuple["LinearPredictor", Rows]:
+        """The predictor less some terms, and new rows, which need not have those terms' columns."""
+        dropped = [self.design.term(k) for k in ([labels] if isinstance(labels, str) else labels)]
+        if not dropped:
+            return self, self.frame.read(new)
+        kept = [term for term in self.design.terms if term not in dropped]
+        return self.only(kept), self._read_for(kept, new, self.frame.formula.offsets)
+
+    def value(self, rows: Rows) -> Array:
+        return self.design.matrix(rows) @ self.coefficients + rows.offset
+
+    def band(self, rows: Rows, level: float, simultaneous: bool = False) -> tuple[Array, ...]:
+        """The estimate, its standard error, and the lower and upper limits."""
+        return self._band(self.design.matrix(rows), rows.offset, level, simultaneous)
+
+    def draws(self, count: int, seed: Any) -> Array:
+        """Coefficients from the posterior, one draw to a column. They are t if φ was estimated."""
+        rng = np.random.default_rng(seed)
+        spread = np.sqrt(np.diag(self.covariance))
+        unit = np.where(spread > 0, spread, 1)
+        values, axes = np.linalg.eigh(self.covariance / np.outer(unit, unit))
+        root = spread[:, None] * (axes * np.sqrt(np.maximum(values, 0))) @ axes.T
+        noise = root @ rng.standard_normal((len(root), count))
+        if np.isfinite(self.df):
+            noise *= np.sqrt(self.df / rng.chisquare(self.df, count))
+        return self.coefficients[:, None] + noise
+
+    def partial_effect(
+        self, label: str, new: Any = None, level: float = 0.95, simultaneous: bool = False
+    ) -> pd.DataFrame:
+        """One term's part of η, beside its covariates: at new rows, or on a grid over the data."""
+        term = self.design.term(label)
+        rows = self._grid(term) if new is None else self._read_for([term], new)
+        band = self.only([term])._band(self.design.matrix(rows), 0, level, simultaneous)
+        table = interval_table(rows, *band)
+        for place, name in enumerate(term.covariates):
+            values = rows.spread(rows.covariates[name].astype(float))
+            table.insert(place, name, self.frame.as_given(name, values), allow_duplicates=True)
+        return table
+
+    def slope_matrix(self, name: str, new: Any, order: int) -> tuple[Rows, Array, Array]:
+        """The rows, and the derivative of X and of the offset along one column of the data.
+
+        Central differences serve every term alike, log(x) and surfaces included.
+        """
+        if name not in self.frame.columns:
+            raise no_such_column(name, list(self.frame.columns))
+        if not self.frame.columns[name].is_numeric or order not in (1, 2):
+            raise ValueError("A derivative is of order 1 or 2, along a column of numbers or dates.")
+        columns, index = self.frame.read_table(new)
+        distinct = np.unique(self.frame.columns[name].values)
+        spread = np.subtract(*np.quantile(distinct, [0.75, 0.25]))
+        step = 2.0 ** np.round(np.log2(spread * (1e-5 if order == 1 else 2e-4)))
+        weights = np.array([-0.5, 0, 0.5] if order == 1 else [1, -2, 1]) / step**order
+        matrix, offset = np.zeros(1), np.zeros(1)
+        for shift, weight in zip((-step, 0, step), weights, strict=True):
+            moved = replace(columns[name], values=columns[name].values + shift)
+            rows = self.frame.evaluate(columns | {name: moved}, index)
+            matrix = matrix + weight * self.design.matrix(rows).toarray()
+            offset = offset + weight * rows.offset
+        return rows, matrix, offset
+
+    def derivative(
+        self, name: str, new: Any, order: int, level: float, simultaneous: bool
+    ) -> pd.DataFrame:
+        rows, matrix, offset = self.slope_matrix(name, new, order)
+        return interval_table(rows, *self._band(matrix, offset, level, simultaneous))
+
+    def _band(
+        self, matrix: ModelMatrix | Array, offset: Any, level: float, simultaneous: bool
+    ) -> tuple[Array, ...]:
+        multiple = special.stdtrit(self.df, upper_tail(level))
+        estimate = matrix @ self.coefficients + offset
+        if isinstance(matrix, ModelMatrix):
+            variance = matrix.quadratic_forms(self.covariance)
+        else:
+            variance = np.einsum("ij,ij->i", matrix @ self.covariance, matrix)
+        se = np.sqrt(np.maximum(variance, 0))
+        if simultaneous and se.any():
+            multiple = max(multiple, self._simultaneous_multiple(matrix, se, level))
+        return estimate, se, estimate - multiple * se, estimate + multiple * se
+
+    def _simultaneous_multiple(self, matrix: ModelMatrix | Array, se: Array, level: float) -> float:
+        """How many standard errors hold the whole curve in `level` of the posterior's draws."""
+        if len(se) > MAX_SIMULTANEOUS_ROWS:
+            raise ValueError(
+                f"A simultaneous band takes at most {MAX_SIMULTANEOUS_ROWS} rows. Use a grid."
+            )
+        errors = self.draws(N_DRAWS, seed=0) - self.coefficients[:, None]
+        dense = matrix.toarray() if isinstance(matrix, ModelMatrix) else matrix
+        standardised = dense[se > 0] / se[se > 0, None]
+        batches = np.array_split(errors, 1 + len(se) * N_DRAWS // 1_000_000, axis=1)
+        largest = np.concatenate([np.abs(standardised @ batch).max(axis=0) for batch in batches])
+        return float(np.quantile(largest, level))
+
+    def _read_for(self, terms: list[Term], new: Any, offsets: Iterable[Any] = ()) -> Rows:
+        """Read just the columns that these terms use. The rest cannot affect them."""
+        if new is None:
+            return self.frame.read()
+        labels = {label for term in terms for label in (*term.covariates, term.by) if label}
+        used = [*(self.frame.formula.covariates[label] for label in labels), *offsets]
+        needed = [name for name in self.frame.columns if any(name in e.names() for e in used)]
+        return self.frame.evaluate(*self.frame.read_table(new, needed))
+
+    def _grid(self, term: Term) -> Rows:
+        data = self.frame.rows.covariates
+        count = {1: CURVE_POINTS, 2: MAP_POINTS}.get(len(term.covariates), 20)
+        axes: list[NDArray] = [
+            np.arange(len(self.frame.levels[label]))
+            if label in self.frame.levels
+            else np.linspace(data[label].min(), data[label].max(), count)
+            for label in term.covariates
+        ]
+        mesh = [axis.ravel() for axis in np.meshgrid(*axes, indexing="ij")]
+        n = len(mesh[0]) if mesh else 1
+        covariates = {label: np.repeat(values[:1], n) for label, values in data.items()}
+        if term.by is not None:
+            covariates[term.by] = np.full(n, 1.0 if term.level is None else term.level)
+        covariates |= dict(zip(term.covariates, mesh, strict=True))
+        return Rows(covariates, np.zeros(n), np.ones(n, bool), pd.RangeIndex(n))

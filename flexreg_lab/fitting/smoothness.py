@@ -1,0 +1,122 @@
+"""Choosing each λ: by a criterion, to meet a target edf, or as the user fixed it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from flexreg_lab.bases.band import Array
+from flexreg_lab.design import Design, Term
+from flexreg_lab.fitting.criteria import Criterion
+from flexreg_lab.fitting.newton import Minimum, minimise
+from flexreg_lab.fitting.penalised import NotIdentifiedError, Quadratic, Solution
+
+# How far log λ may go past the point where a penalty starts, or ceases, to matter.
+REACH = 18.0
+SCAN_POINTS = 9
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """A search over ρ = log λ. A λ that is fixed, or set by a target edf, is `held`."""
+
+    design: Design
+    criterion: Criterion
+    low: Array
+    high: Array
+    held: np.ndarray
+
+    @classmethod
+    def over(cls, design: Design, criterion: Criterion, gram: Array) -> "Search":
+        """Bound each λ by comparing its penalty with the data's information, column by column."""
+        information = np.maximum(np.diag(gram), 1e-12 * np.diag(gram).mean())
+        ratios = [np.log(information[row > 0] / row[row > 0]) for row in design.penalties]
+        low = np.array([ratio.min() for ratio in ratios]) - REACH
+        high = np.array([ratio.max() for ratio in ratios]) + REACH
+        held = ~np.isnan(design.fixed)
+        for term in design.terms:
+            held[list(term.penalties)] |= term.target_edf is not None
+        return cls(design, criterion, low, high, held)
+
+    @property
+    def targets(self) -> list[Term]:
+        return [term for term in self.design.terms if term.target_edf is not None]
+
+    def lambdas(self, rho: Array) -> Array:
+        return np.where(np.isnan(self.design.fixed), np.exp(rho), self.design.fixed)
+
+    def penalties(self, rho: Array) -> Array:
+        return self.lambdas(rho)[:, None] * self.design.penalties
+
+    def descend(
+        self,
+        solve: Callable[[Array], Solution],
+        derivatives: Callable[[Solution], tuple[Array, Array]],
+        start: Array,
+        tolerance: float,
+    ) -> Minimum[Solution]:
+        def evaluate(rho: Array) -> tuple[float, Solution]:
+            fit = solve(self.penalties(rho))
+            return self.criterion.value(fit), fit
+
+        bounds = np.where(self.held, start, self.low), np.where(self.held, start, self.high)
+        return minimise(evaluate, derivatives, start, bounds, tolerance)
+
+    def best(
+        self, quadratic: Quadratic, start: Array | None = None, tolerance: float = 1e-10
+    ) -> Minimum[Solution]:
+        """The best λ for a least-squares problem."""
+        rho = self._scan(quadratic) if start is None else start
+        for _ in range(50):
+            rho = self.on_target(quadratic, rho)
+            found = self.descend(quadratic.solve, self.criterion.derivatives, rho, tolerance)
+            if self.meets_targets(found.state):
+                return found
+            rho = found.at
+        return replace(found, converged=False)
+
+    def meets_targets(self, fit: Solution) -> bool:
+        return all(abs(self._excess(term, fit)) < 1e-5 for term in self.targets)
+
+    def on_target(self, quadratic: Quadratic, rho: Array) -> Array:
+        """Move the λs of each term that has a target edf, until it has that edf."""
+        for term in self.targets:
+            rho = self._on_target(term, quadratic, rho)
+        return rho
+
+    def _on_target(self, term: Term, quadratic: Quadratic, rho: Array) -> Array:
+        from scipy.optimize import brentq
+
+        own = np.isin(np.arange(len(rho)), term.penalties)
+
+        def excess(share: float) -> float:
+            moved = np.where(own, self.low + share * (self.high - self.low), rho)
+            return self._excess(term, quadratic.solve(self.penalties(moved)))
+
+        most, least = excess(0), excess(1)
+        if most < -1e-5 or least > 1e-5:
+            low, high = np.array([least, most]) + term.target_edf
+            raise ValueError(
+                f"{term.label} can have an edf between {low:.3g} and {high:.3g}, not counting the "
+                f"intercept. Change edf={term.target_edf:g}, or raise k."
+            )
+        share = 0 if most <= 0 else 1 if least >= 0 else brentq(excess, 0, 1, xtol=1e-11)
+        return np.where(own, self.low + share * (self.high - self.low), rho)
+
+    def _excess(self, term: Term, fit: Solution) -> float:
+        return float(fit.edf[term.columns].sum() - term.target_edf)
+
+    def _scan(self, quadratic: Quadratic) -> Array:
+        """Start from the best of a row of fits, rough to smooth. A criterion can have two dips."""
+        low, high = self.low + REACH, self.high - REACH
+        if self.held.all():
+            return (low + high) / 2
+        starts = np.linspace(low - 2, high + 2, SCAN_POINTS)
+
+        def value(rho: Array) -> float:
+            try:
+                return self.criterion.value(quadratic.solve(self.penalties(rho)))
+            except NotIdentifiedError:
+                return np.inf
+
+        return min(starts, key=value)
