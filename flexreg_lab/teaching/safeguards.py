@@ -73,6 +73,8 @@ def check_for_quotes(solution: Solution, cells: Sequence[Any], practice: Sheet) 
             continue
         for line in "\n".join(solution_blocks(cell.source)).split("\n"):
             code = line.partition("#")[0].strip().removeprefix("return ")
+            if code.startswith(("import ", "from ")):  # a statement may well suggest these
+                continue
             if len(_squeezed(code)) >= QUOTE_LENGTH and _squeezed(code) in shown:
                 raise QuestionError(
                     f"The solution's line `{code}` would be released: it also stands in a "
