@@ -39,6 +39,7 @@ sphinx:
     html_show_search_summary: false  # A page opened from disk may not fetch the others.
     html_context: {default_mode: auto}
     html_theme_options:
+      navbar_persistent: []  # The sidebar has a search box already.
       use_download_button: false
     math_numfig: true
     math_eqref_format: "({number})"

@@ -4,7 +4,7 @@ import re
 
 import pytest
 import yaml
-from page_audit import audit, open_page
+from page_audit import PHONE, audit, open_page
 from playwright.sync_api import expect
 
 from flexreg_lab.teaching.book import build_book
@@ -61,6 +61,13 @@ def test_search_works_from_disk(html, page):
     page.goto((html / "search.html").as_uri() + "?q=augmented")
     expect(page.locator("#search-results")).to_contain_text("Penalised splines", timeout=30_000)
     assert page.problems == []
+
+
+def test_the_menu_opens_on_a_phone(html, page):
+    page.set_viewport_size(PHONE)
+    page.goto((html / "book" / "index.html").as_uri())
+    page.locator(".primary-toggle:visible").click()
+    expect(page.get_by_role("link", name="Glossary").first).to_be_in_viewport()
 
 
 def test_answers_unfold_for_printing(html, page):
