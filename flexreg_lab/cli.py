@@ -133,8 +133,9 @@ def gradescope(
         bool, typer.Option("--visible", help="Show marks and reasons at once, not on publishing.")
     ] = False,
     seed: Seed = None,
-    cell_seconds: CellSeconds = Limits.cell_seconds,
-    memory: Annotated[int, typer.Option(min=64, help="Memory for the notebook, in MB.")] = 384,
+    # These fit Gradescope's default container: 768 MB, half a processor and ten minutes.
+    cell_seconds: CellSeconds = 20,
+    memory: Annotated[int, typer.Option(min=64, help="Memory for the notebook, in MB.")] = 300,
 ) -> None:
     """Make a Gradescope autograder for one assignment."""
     from flexreg_lab.teaching.gradescope.package import make_autograder

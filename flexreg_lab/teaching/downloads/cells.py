@@ -1,7 +1,9 @@
 """Reads a notebook's cells, and nothing else: its metadata and its outputs count for nothing."""
 
 import json
+import re
 from typing import Any, TypedDict
+from urllib.parse import unquote
 
 from flexreg_lab.teaching.downloads.uploads import Unusable, Upload, is_notebook
 
@@ -36,10 +38,13 @@ def read_cells(upload: Upload) -> list[Cell]:
 
 def _cell(cell: dict[str, Any]) -> Cell:
     source = "".join(cell.get("source") or "").replace("\r\n", "\n")
-    # A photograph of a derivation is kept beside the text that shows it. Put it in, once.
-    for name, formats in (cell.get("attachments") or {}).items():
-        for kind, image in formats.items():
-            address = f"(data:{kind};base64,{''.join(''.join(image).split())})"
-            for spelling in {name, name.replace(" ", "%20")}:
-                source = source.replace(f"(attachment:{spelling})", address, 1)
+    attached = cell.get("attachments") or {}
+
+    def embed(link: re.Match[str]) -> str:
+        """A photograph of a derivation is kept beside the text that shows it. Put it in, once."""
+        for kind, image in attached.pop(unquote(link[1]), {}).items():
+            return f"(data:{kind};base64,{''.join(''.join(image).split())})"
+        return link[0]
+
+    source = re.sub(r"\(attachment:([^()]+)\)", embed, source)
     return {"cell_type": str(cell.get("cell_type", "code")), "source": source}

@@ -7,6 +7,7 @@ import base64
 import re
 import shutil
 import threading
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -21,6 +22,7 @@ PNG = re.compile(r"iVBORw0KGgo[A-Za-z0-9+/=\n]+")
 # Errors that the student may never have met on their own machine.
 NOT_HERE = re.compile(r"^(?:ModuleNotFound|FileNotFound|Permission|urllib.error.URL)Error.*", re.M)
 MAX_OUTPUTS = 50  # of one cell
+MAX_CHECKS = 50  # of one question: judging is the marker's time, which no limit counts
 DRAWING = threading.Lock()  # Matplotlib's settings are shared by all threads
 
 
@@ -42,6 +44,7 @@ class _Marking:
         self.questions = {question.name: question for question in scheme.sheet.questions}
         self.verdicts: dict[str, Verdict] = {}
         self.stuck: set[str] = set()  # answers that broke a limit in the current step
+        self.checks: Counter[str] = Counter()
         self.taking: str | None = None
         self.notes: list[str] = []
         self.seconds, self.room = 0.0, self.limits.output_bytes
@@ -136,13 +139,15 @@ class _Marking:
         if question and index < self.last:
             self.steps[index].work.title = self.steps[index].work.title or question.title
         settled = name in self.stuck or (index >= self.last and name in self.verdicts)
-        if not question or not question.automatic or settled or index < self.reached:
+        settled |= index < self.reached or (index < self.last and self.checks[name] >= MAX_CHECKS)
+        if not question or not question.automatic or settled:
             process.send(None)
             return
         process.look()
         left_for_cell = process.deadline - process.seconds
         self._allow(process, self.limits.cell_seconds)
         self.taking = name
+        self.checks[name] += 1
         process.send(question.task)
         while "answer" not in (message := process.receive()):
             pass
@@ -192,5 +197,5 @@ def _worth_showing(step: _Step) -> bool:
         return False
     if any(kind == "error" for kind, _ in step.work.outputs):
         return True
-    code = re.sub(r"(?m)^\s*(#.*|tutor\.\w+\(.*\))$", "", step.work.source).strip()
+    code = re.sub(r"(?m)^[ \t]*(#.*|tutor\.\w+\(.*\))$", "", step.work.source).strip()
     return step.own and bool(code) and "Tutor(" not in code

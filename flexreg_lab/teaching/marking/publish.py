@@ -69,7 +69,7 @@ def fill_mark_sheet(
     with folder.writing(FILLED) as file:
         file.write(filled.content)
     folder.save_filled(filled.values)
-    return [f"Filled in {len(filled.values)} marks.", *filled.remarks]
+    return filled.remarks
 
 
 def _carried_over(earlier: Sequence[Row], rows: Sequence[Row], ledger: Ledger) -> list[Row]:

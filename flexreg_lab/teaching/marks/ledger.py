@@ -47,7 +47,7 @@ class Ledger:
             row.extra = _added(self.grades[row.feedback][1], GRADE_COLUMNS)
         for mark in row.written:
             if entry := self.written.get(key := f"{row.key}/{mark.name}"):
-                mark.marks, mark.comment = self._marks[key], entry[1].get("comment", "")
+                mark.marks, mark.comment = self._marks[key], entry[1].get("comment", "").strip()
                 before = entry[1].get("version", "").strip()
                 if mark.marks is not None and before not in ("", mark.version):
                     mark.version = before
@@ -81,7 +81,7 @@ class Ledger:
     def written_csv(self, rows: Sequence[Row]) -> bytes | None:
         """One line for each written answer, by question, in the order of the page of answers."""
         answers = [(row, n, mark) for row in rows for n, mark in enumerate(row.written)]
-        answers.sort(key=lambda answer: (answer[0].assignment, answer[1]))
+        answers.sort(key=lambda answer: (answer[0].assignment, answer[1], not answer[2].excerpt))
         lines: dict[str, list] = {}
         for row, _, mark in answers:
             key = f"{row.key}/{mark.name}"

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 
 from flexreg_lab.teaching.marks.rows import Row
@@ -36,26 +37,25 @@ class MarkSheet:
 
         self.table = read_table(path, is_header, EXPECTED)
         header, body = self.table.header, list(self.table.body())
-        self.students: dict[str, list[tuple[list[str], float | None]]] = defaultdict(list)
         if _is_canvas(header):
-            self.column = self._canvas_column(column, assignments)
-            ids = header.index("id")
-            points = [(at, row) for at, row in body if "points possible" in map(label, row)]
-            maxima = [(at, row[self.column]) for at, row in points[:1]]
-            out_of = number(maxima[0][1], maxima[0][0]) if maxima else None
-            for _, row in body:
-                if found := re.fullmatch(r"(\d+)(\.0+)?", row[ids].strip()):
-                    self.students[found[1].lstrip("0")].append((row, out_of))
+            self.column, ids = self._canvas_column(column, assignments), header.index("id")
+            # "Points Possible" stands above the students, in the user's language.
+            above = takewhile(lambda entry: not entry[1][ids].strip(), body)
+            cells = [(place, row[self.column]) for place, row in above]
+            maxima = [(place, cell) for place, cell in cells if any(map(str.isdigit, cell))]
         else:
             self.column = next(n for n, name in enumerate(header) if name in headings)
             first = next(n for n, name in enumerate(header) if name)
             ids = header.index("identifier") if "identifier" in header else first
             maximum = self._moodle_maximum([row for _, row in body])
-            maxima = [] if maximum is None else [(at, row[maximum]) for at, row in body]
-            for place, row in body:
-                if found := re.fullmatch(r"\D*(\d+)", row[ids].strip()):
-                    out_of = None if maximum is None else number(row[maximum], place)
-                    self.students[found[1].lstrip("0")].append((row, out_of))
+            maxima = [] if maximum is None else [(place, row[maximum]) for place, row in body]
+        self.students: dict[str, list[list[str]]] = defaultdict(list)
+        for _, row in body:
+            if found := re.fullmatch(r"\D*(\d+)(\.0+)?", row[ids].strip()):
+                self.students[found[1].lstrip("0")].append(row)
+        self.out_of, *others = {number(cell, place) for place, cell in maxima} - {None} or [None]
+        if others:
+            raise ValueError(f"{path} gives more than one maximum grade.")
         # Write decimals as the sheet does. With none to go by, semicolons imply decimal commas.
         written = "".join(text for _, text in maxima)
         self._comma = "," in written or ("." not in written and self.table.delimiter == ";")
@@ -69,7 +69,7 @@ class MarkSheet:
 
     def marks(self) -> dict[str, str]:
         """The cells that already hold something, by student id."""
-        cells = {id: rows[0][0][self.column].strip() for id, rows in self.students.items()}
+        cells = {id: rows[0][self.column].strip() for id, rows in self.students.items()}
         return {id: cell for id, cell in cells.items() if cell not in ("", "-")}
 
     def fill(self, rows: Sequence[Row], kept: Mapping[str, str]) -> Filled:
@@ -80,6 +80,7 @@ class MarkSheet:
         """
         written = any(r.marked_by_hand or any(m.marks is not None for m in r.written) for r in rows)
         maxima = {row.assignment: row.max_total if written else row.max_score for row in rows}
+        possible, out_of = sum(maxima.values()), self.out_of
         students = defaultdict(list)
         for row in rows:
             students[row.id.lstrip("0")].append(row)
@@ -95,16 +96,18 @@ class MarkSheet:
             elif written and any(row.to_mark for row in own):
                 left["Left blank, with written answers still to mark"].append(name)
             else:
-                total, possible = sum(row.total for row in own), sum(maxima.values())
-                out_of = self.students[id][0][1]
+                total = sum(row.total for row in own)
                 scaled = min(total / possible, 1) * out_of if out_of and possible else total
                 filled.values[id] = figure(round(scaled, 2)).replace(".", ".,"[self._comma])
         for id, lines in self.students.items():
-            for line, _ in lines:
+            for line in lines:
                 if id in kept or id in students:
                     blank = "-" if line[self.column].strip() == "-" else ""
                     line[self.column] = kept.get(id) or filled.values.get(id, blank)
         filled.content = self.table.to_bytes()
+        scale = f"scaled to {figure(out_of)}" if out_of else "since the sheet gives no maximum"
+        note = "" if out_of == possible else f", {scale}"
+        filled.remarks.append(f"Filled in {len(filled.values)}, out of {figure(possible)}{note}.")
         if not written and any(row.written for row in rows):
             filled.remarks.append("No written answer is marked yet, so only automatic marks count.")
         filled.remarks += [f"{why}: {_listed(names)}." for why, names in left.items()]

@@ -20,7 +20,7 @@ TAGS = """
 """
 MATH_ATTRIBUTES = {"display", "displaystyle", "mathvariant", "stretchy", "accent", "linethickness"}
 EMBEDDED_IMAGE = re.compile(r"data:image/(png|jpeg|gif|webp);base64,[A-Za-z0-9+/=]+")
-MAX_FORMULA = 5000
+MAX_FORMULA, MAX_TEXT = 5000, 50_000
 
 
 def inline(text: str) -> Markup:
@@ -34,6 +34,8 @@ def inline(text: str) -> Markup:
 
 def markdown(text: str) -> Markup:
     """Markdown with typeset maths. HTML in it is shown as text, and only embedded images load."""
+    if len(words := EMBEDDED_IMAGE.sub("", text)) > MAX_TEXT:
+        return Markup("<pre>{}\n[The rest is left out.]</pre>").format(words[:MAX_TEXT])
     rendered = _parser().render(text.encode(errors="replace").decode())
     attributes = {"*": MATH_ATTRIBUTES, "img": {"src", "alt"}, "ol": {"start"}, "mspace": {"width"}}
     return Markup(

@@ -18,7 +18,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
+import matplotlib.pyplot as plt
 import psutil
+from IPython.core.pylabtools import print_figure
 
 from flexreg_lab.teaching.sandbox.confine import confine, library_paths
 from flexreg_lab.teaching.sandbox.limits import Limits
@@ -61,11 +63,10 @@ def main(control: socket.socket, settings: dict[str, Any]) -> None:
 
 def _warm_up() -> None:
     """Draw once, so that fonts and the renderer are loaded before the first fork."""
-    from matplotlib.figure import Figure
-
-    figure = Figure()
-    figure.subplots().plot([0, 1])
-    figure.savefig(os.devnull, format="png")
+    figure, axes = plt.subplots()
+    axes.scatter([0, 1], [0, 1])
+    print_figure(figure)
+    plt.close(figure)
 
 
 def _live(

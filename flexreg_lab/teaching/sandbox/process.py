@@ -160,7 +160,8 @@ class Process:
         try:
             with self._process.oneshot():
                 computing = sum(self._process.cpu_times()[:2])
-                asleep = self._process.status() != psutil.STATUS_RUNNING
+                # Only Linux tells a process that is asleep from one that is queuing.
+                asleep = not psutil.LINUX or self._process.status() != psutil.STATUS_RUNNING
                 threads, memory = self._process.num_threads(), self._process.memory_info().rss
         except psutil.Error:
             raise Stopped("crashed Python or shut it down") from None

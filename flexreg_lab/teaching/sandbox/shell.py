@@ -15,7 +15,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -171,6 +171,9 @@ class Shell(InteractiveShell):
     def enable_gui(self, gui: Any = None) -> None:
         pass
 
+    def _tee(self, channel: str) -> Any:
+        return nullcontext()  # IPython would keep a copy of all that is printed
+
     def ask_exit(self) -> None:
         pass
 
@@ -178,11 +181,17 @@ class Shell(InteractiveShell):
     def _showing(self, show: bool) -> Iterator[None]:
         """Drawing is most of a notebook's time, so figures that nobody will see are not drawn."""
         formatter: Any = self.display_formatter
-        before, formatter.active_types = formatter.active_types, SHOWN if show else []
+
+        def switch(on: bool) -> None:
+            formatter.active_types = SHOWN if on else []
+            formatter.mimebundle_formatter.enabled = on
+
+        before = bool(formatter.active_types)
+        switch(show)
         try:
             yield
         finally:
-            formatter.active_types = before
+            switch(before)
 
     def _send(self, message: dict[str, Any]) -> None:
         with self._speaking:

@@ -70,6 +70,15 @@ def test_moodle_in_other_languages(fill):
     assert fill(german.format("").encode()) == german.format(14).encode()
 
 
+def test_the_maximum_is_found_or_its_absence_is_said(fill):
+    french = CANVAS.replace("Points Possible", "Points possibles").replace("100.00", "1.0E+02")
+    assert fill(resave(french.format("", ""))) == resave(french.format(100, 28.57))
+    assert "Filled in 2, out of 7, scaled to 100." in fill.remarks
+    bare = CANVAS.replace("100.00", "")
+    assert fill(resave(bare.format("", ""))) == resave(bare.format(7, 2))
+    assert "out of 7, since the sheet gives no maximum" in fill.remarks
+
+
 def test_a_heading_can_be_named(fill):
     welsh = "Dynodwr,Enw,Gradd,Uchafswm\nCyfranogwr 12,B,{},7\n"
     with pytest.raises(ValueError, match="--column"):

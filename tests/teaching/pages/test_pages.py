@@ -13,7 +13,8 @@ WRITTEN = [
     HOSTILE,
     "[link](javascript:window.ran=1) ![picture](https://example.invalid/a.png)",
     "![vector](data:image/svg+xml;base64," + base64.b64encode(HOSTILE.encode()).decode() + ")",
-    f"$\\text{{{HOSTILE}}}$ $\\href{{javascript:window.ran=1}}{{x}}$ $\\style{{position:fixed}}{{x}}$",
+    rf"$\text{{{HOSTILE}}}$",
+    r"$\href{javascript:window.ran=1}{x}$ $\style{position:fixed}{x}$",
     "$$" + " + ".join(["x_i^2"] * 80) + "$$",
     "```\n" + "wide " * 80 + "\n```",
 ]
@@ -75,6 +76,7 @@ def test_written_answers_stand_under_their_model_answer(pages):
         (r"$\frac{a}{b}$", "<mfrac>"),
         ("$a < b$", "<mo>&lt;</mo>"),
         (r"$$\begin{aligned} a &= b \\ &= c \end{aligned}$$", "<mtable"),
+        pytest.param("<" * 10**6, "&lt;\n[The rest is left out.]", id="endless"),
         (r"$x^$", "<code>x^</code>"),
         ("a < b and **c**", "a &lt; b and <strong>c</strong>"),
         ("![my working](data:image/png;base64,QUJD)", '<img src="data:image/png;base64,QUJD"'),

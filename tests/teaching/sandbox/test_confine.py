@@ -238,9 +238,9 @@ def test_marking_is_confined_for_a_user_who_is_not_root(solution, released):
         (home / "a.ipynb").write_bytes(notebook(worked(released, **RIGHT | {"guess": peek})))
         for path in (home, *home.rglob("*")):
             os.chown(path, 65534, 65534)
+        arguments = ["grade", "a.ipynb", "--out", "marks", "--solutions", "private"]
         subprocess.run(
-            [python, "-c", "from flexreg_lab.cli import app; app()", "grade", "a.ipynb"]
-            + ["--out", "marks", "--solutions", "private"],
+            [python, "-c", "from flexreg_lab.cli import app; app()", *arguments],
             cwd=home,
             env=environment | {"HOME": folder},
             user=65534,
