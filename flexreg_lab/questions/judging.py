@@ -37,7 +37,8 @@ def judge(question: Question, attempted: Plain) -> Verdict:
         case {"error": str(message)}:
             return Verdict("wrong", message)
         case {"forbidden": [str(routine), *_]}:
-            return Verdict("wrong", f"This calls `{routine}`. Here you are to write it yourself.")
+            reason = f"This calls `{routine}`, directly or through another routine."
+            return Verdict("wrong", f"{reason} Here you are to do that work yourself.")
         case {"outcomes": list(outcomes)}:
             # A malformed report can break the comparison in any way at all.
             with suppress(Exception), np.errstate(all="ignore"):

@@ -95,7 +95,7 @@ def _student_cell(solution: Solution, index: int, practice: Sheet) -> nbformat.N
     boxes = [answer_box(name) for name, at in solution.model_in.items() if at == index]
     source = replace_blocks(cell.source, lambda *block: boxes.pop() if boxes else "").strip()
     student = new_markdown_cell(source)
-    pictures = cell.get("attachments", {})
+    pictures = cell.attachments
     if shown := {name: data for name, data in pictures.items() if f"attachment:{name}" in source}:
         student.attachments = shown
     return student

@@ -1,13 +1,12 @@
 """Finds solution notebooks, and runs one to learn its questions."""
 
+import json
 import re
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
-
-import nbformat
+from typing import Any, NamedTuple
 
 from flexreg_lab.questions import Question, QuestionError, Sheet
 from flexreg_lab.teaching.markup import solution_blocks, without_blocks
@@ -18,11 +17,17 @@ _HEADING = re.compile(r"^#{1,2} +(.+)", re.MULTILINE)
 _FENCED = re.compile(r"```.*?```", re.DOTALL)
 
 
+class Cell(NamedTuple):
+    cell_type: str
+    source: str
+    attachments: dict[str, Any]
+
+
 @dataclass(frozen=True)
 class Solution:
     """A solution notebook after a run."""
 
-    cells: list[Any]
+    cells: list[Cell]
     sheet: Sheet
     opening: int  # the index of the cell that makes the Assignment
     declared_in: dict[str, int]  # for each question, the cell that declares it
@@ -84,21 +89,23 @@ def blaming(place: str) -> Iterator[None]:
         raise QuestionError(f"{place}: {error}") from None
 
 
-def _read_cells(path: Path) -> list[Any]:
+def _read_cells(path: Path) -> list[Cell]:
+    # Not nbformat, whose import would add two seconds to every run of the grader.
     try:
-        return nbformat.reads(path.read_text(encoding="utf-8-sig"), as_version=4).cells
-    except (OSError, ValueError, AttributeError, nbformat.ValidationError) as error:
-        raise QuestionError(f"It cannot be read as a notebook. {error}") from None
+        cells = json.loads(path.read_bytes())["cells"]
+        return [Cell(c["cell_type"], "".join(c["source"]), c.get("attachments", {})) for c in cells]
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        raise QuestionError(f"It cannot be read as a notebook ({error}).") from None
 
 
-def _opening(cells: list[Any]) -> tuple[int, str] | None:
+def _opening(cells: list[Cell]) -> tuple[int, str] | None:
     for index, cell in enumerate(cells):
         if cell.cell_type == "code" and (found := OPENING.search(cell.source)):
             return index, found[1]
     return None
 
 
-def _in_context(question: Question, cells: list[Any], index: int) -> Question:
+def _in_context(question: Question, cells: list[Cell], index: int) -> Question:
     """The question declared in cell `index`, with what the Markdown around it says."""
     start, title = _heading_above(cells, index)
     statement = "\n\n".join(_prose(cells[start:index]))
@@ -106,7 +113,7 @@ def _in_context(question: Question, cells: list[Any], index: int) -> Question:
     return replace(question, title=title, statement=statement, followed_by=following)
 
 
-def _model_cell(question: Question, cells: list[Any], index: int, taken: Container[int]) -> int:
+def _model_cell(question: Question, cells: list[Cell], index: int, taken: Container[int]) -> int:
     for at in range(_heading_above(cells, index)[0], index):
         cell = cells[at]
         if at not in taken and cell.cell_type == "markdown" and solution_blocks(cell.source):
@@ -117,12 +124,12 @@ def _model_cell(question: Question, cells: list[Any], index: int, taken: Contain
     )
 
 
-def _prose(cells: list[Any]) -> Iterator[str]:
+def _prose(cells: list[Cell]) -> Iterator[str]:
     texts = (without_blocks(cell.source) for cell in cells if cell.cell_type == "markdown")
     return filter(None, texts)
 
 
-def _heading_above(cells: list[Any], index: int) -> tuple[int, str]:
+def _heading_above(cells: list[Cell], index: int) -> tuple[int, str]:
     for start in reversed(range(index)):
         if cells[start].cell_type == "markdown":
             prose = _FENCED.sub("", without_blocks(cells[start].source))

@@ -20,7 +20,7 @@ def run_cells(
     The report holds `declared`, a (cell index, question) pair for each question that the cells
     declare, and `attempts`, the result of each of `tasks` at the end.
     """
-    sources = [cell["source"] if cell["cell_type"] == "code" else "" for cell in cells]
+    sources = [cell.source if cell.cell_type == "code" else "" for cell in cells]
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "report.json")
         finished = subprocess.run(
