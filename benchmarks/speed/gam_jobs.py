@@ -23,10 +23,10 @@ def job(name: str, rows: int, formula: str, family: str = "gaussian", target: fl
     r_family = 'Gamma("log")' if family == "gamma" else family
     setup = "library(mgcv); data$g <- factor(data$g); data$h <- factor(data$h)"
     r_formula = formula.replace("factor(h)", "h")
-    calls = {
-        "bam, discrete": f"bam({r_formula}, {r_family}, data, discrete = TRUE)",
-        "bam, discrete, 2 threads": f"bam({r_formula}, {r_family}, data, discrete = TRUE, nthreads = 2)",
-    }
+    bam = f"bam({r_formula}, {r_family}, data, discrete = TRUE"
+    calls = {"bam": f"{bam})"}
+    if name.startswith("GAM,"):
+        calls["bam, 2 threads"] = f"{bam}, nthreads = 2)"
     if rows <= 1000:
         calls["gam"] = f'gam({r_formula}, {r_family}, data, method = "REML")'
     peers = {f"mgcv {k}": R(setup, call, "head(fitted(fit), 1000)") for k, call in calls.items()}

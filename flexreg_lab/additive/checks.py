@@ -108,7 +108,7 @@ def concurvity(fit: "GamFit") -> pd.DataFrame:
             imitated = _whitener(gram[np.ix_(others, others)]).T @ gram[np.ix_(others, own)]
             beta = fit.solution.coefficients[own]
             worst = np.linalg.svd(imitated @ _whitener(inner), compute_uv=False).max(initial=0) ** 2
-            observed = np.sum((imitated @ beta) ** 2) / max(beta @ inner @ beta, 1e-300)
+            observed = np.sum((imitated @ beta) ** 2) / (beta @ inner @ beta + 1e-300)
             rows[term.label] = (worst, observed)
     return pd.DataFrame(rows.values(), list(rows), ["worst", "observed"]).clip(upper=1)
 

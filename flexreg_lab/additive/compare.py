@@ -59,6 +59,6 @@ def _require_comparable(fits: tuple[GamFit, ...]) -> None:
             )
         if not (np.array_equal(old.y, new.y) and np.array_equal(old.weights, new.weights)):
             raise ValueError("The fits have different responses or weights.")
-        same_noise = np.array_equal(first.noise.links, fit.noise.links)
+        same_noise = np.all(first.noise.links == fit.noise.links)
         if (old.family.name, old.link.name) != (new.family.name, new.link.name) or not same_noise:
             raise ValueError("The fits differ in family, link or ar1. Compare their `aic` instead.")

@@ -122,26 +122,28 @@ def _require_positive_mean(frame: ModelFrame, likelihood: Likelihood) -> None:
 
 def _trouble(estimate: Estimate, likelihood: Likelihood) -> str:
     """Why the fit should not be trusted, if there is a reason."""
-    if likelihood.link.name in ("log", "logit", "probit", "cloglog"):
-        # At a true maximum another step goes nowhere. Under separation it always goes further.
-        solution, design, matrix = estimate.solution, estimate.design, estimate.matrix
-        weights, residuals = likelihood.working(estimate.eta)
-        at_limit = weights < 1e-8 * likelihood.weights * min(1, np.average(weights))
-        if at_limit.any():
-            pull = matrix.transpose_times(weights * residuals)
-            step = solution.factor.solve(pull - solution.penalty * solution.coefficients)
-            moving = [
-                term.label
-                for term in design.terms
-                if np.ptp(matrix @ design.only([term], step)) > 0.01
-            ]
-            if moving or at_limit.all():
-                return (
-                    f"The data are separated by {', '.join(moving) or 'the covariates'}: in "
-                    f"{at_limit.sum()} rows the outcome is predicted perfectly, so the coefficients "
-                    "grow without limit and their standard errors mean nothing. Remove the term, "
-                    'merge its levels, or penalise it with s(group, bs="re").'
-                )
+    if likelihood.family.name in ("binomial", "poisson", "quasipoisson"):
+        variance = likelihood.family.variance(likelihood.link.mu(estimate.eta))
+        certain = variance < 1e-8 * likelihood.y.mean()
+        if certain.any() and (terms := _diverging_terms(estimate, likelihood)):
+            return (
+                f"The data are separated by {', '.join(terms)}: in {certain.sum()} rows the "
+                "outcome is predicted perfectly, so the coefficients grow without limit and their "
+                "standard errors mean nothing. Remove the term, merge its levels, or penalise it "
+                'with s(group, bs="re").'
+            )
     if not estimate.converged:
         return "The fit did not converge. Try fewer terms, a smaller k or the default link."
     return ""
+
+
+def _diverging_terms(estimate: Estimate, likelihood: Likelihood) -> list[str]:
+    """At a true maximum another step goes nowhere. Under separation it always goes further."""
+    solution, design, matrix = estimate.solution, estimate.design, estimate.matrix
+    weights, residuals = likelihood.working(estimate.eta)
+    pull = matrix.transpose_times(weights * residuals) - solution.penalty * solution.coefficients
+    step = solution.factor.solve(pull)
+    if likelihood.family.name == "binomial" and solution.deviance < 0.01:
+        step = solution.coefficients  # every row is separated, so the whole fit is running away
+    moves = {term.label: np.ptp(matrix @ design.only([term], step)) for term in design.terms}
+    return [label for label, move in moves.items() if move > 0.01 * max(1, *moves.values())]

@@ -130,7 +130,7 @@ class GamFit(Fit):
         return self.likelihood.working(self._eta)[0] * forms
 
     def model_matrix(self, new: Any = None) -> pd.DataFrame:
-        """The dense X whose product with `coefficients` is the linear predictor, less any offset."""
+        """The dense X whose product with `coefficients` is η, less any offset."""
         rows = self.frame.read(new)
         matrix = self.design.matrix(rows) @ self.design.unnamed(np.eye(self.design.size))
         return pd.DataFrame(rows.spread(matrix), rows.index, list(self.design.names))

@@ -37,11 +37,11 @@ def score(fit: "GamFit") -> float:
 
 def log_likelihood(fit: "GamFit") -> float:
     """The log-likelihood at the fitted means, with φ taken as the mean deviance."""
-    family, y, weights = fit.likelihood.family, fit.likelihood.y, fit.likelihood.weights
+    likelihood, family = fit.likelihood, fit.likelihood.family
     if family.name == "quasipoisson":
         raise ValueError("A quasipoisson model has no likelihood, and so no AIC. Use fl.compare.")
     phi = 1.0 if family.known_scale else fit.deviance / fit.n
-    saturated = family.saturated_in_data(y, weights) + family.saturated_in_scale(weights, phi)
+    saturated = likelihood.saturated_in_data + likelihood.saturated_in_scale(phi)
     return saturated - fit.deviance / (2 * phi) - fit.noise.half_log_determinant
 
 

@@ -75,7 +75,7 @@ def _explained(fit: "GamFit") -> dict[str, float]:
         level = np.average(y - offset, weights=weights)
         null = float(np.sum(fit.noise.innovations(y - offset - level) ** 2))
     else:
-        eta = likelihood.link.eta(mean) + offset - offset.mean()
+        eta = likelihood.link.eta(np.array([mean])) + offset - offset.mean()
         for _ in range(25 if offset.any() else 0):
             working_weights, residuals = likelihood.working(eta)
             eta += np.average(residuals, weights=working_weights)

@@ -86,7 +86,7 @@ def tail_probability(weights: Array, statistic: float, df: float) -> float:
 
     candidates = 0.5 / (1 + np.exp(np.linspace(-30, 12, 400)))
     saddle = candidates[np.argmin(log_integrand(candidates))]
-    step = 0.05
+    step = 0.025
     along = min(saddle, 0.5 - saddle) * np.exp(np.arange(-30, 50, step) + 1.2j)
     integral = np.sum(np.exp(log_integrand(saddle + along)) * along).imag * step / np.pi
     return float(np.clip(integral, 0, 1))

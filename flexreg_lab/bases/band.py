@@ -1,11 +1,12 @@
 """A matrix whose rows each hold a few non-zero values in a fixed pattern."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+Array = NDArray[np.floating[Any]]
 Index = NDArray[np.intp]
 
 
@@ -66,7 +67,8 @@ class Band:
     def transpose_times(self, vector: Array) -> Array:
         if self.start is None:
             return self.values @ vector
-        return np.bincount(self.columns.ravel(), (self.values * vector).ravel(), self.size)
+        sums = np.bincount(self.columns.ravel(), (self.values * vector).ravel(), self.size)
+        return np.asarray(sums, dtype=float)
 
     def product(self, other: "Band") -> "Band":
         """Each of our columns times each of the other's: a Kronecker product, row by row."""

@@ -35,7 +35,7 @@ class Penalised:
 
     @property
     def unpenalised(self) -> np.ndarray:
-        return ~self.penalties.any(axis=0)
+        return self.penalties.sum(axis=0) == 0
 
     def combined(self, matrix: Array, n_unpenalised: int) -> "Penalised":
         """The same single penalty on the basis B @ `matrix`."""

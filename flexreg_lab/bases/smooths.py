@@ -13,7 +13,8 @@ from flexreg_lab.bases.penalties import derivative_root, difference_matrix
 from flexreg_lab.bases.splines import bspline, natural, periodic, pieces_of
 from flexreg_lab.bases.thin_plate import MAX_CENTRES, polynomial_count, thin_plate
 
-USUAL_SIZE = 10
+USUAL_SIZE = 10  # mgcv's, for the kinds that it shares with us
+DEFAULT_SIZE = 20
 
 
 @dataclass(frozen=True)
@@ -79,8 +80,7 @@ def default_spline(x: Array, options: Options) -> Penalised:
     knots = options.own_knots(0)
     if knots is None:
         distinct = np.unique(np.append(x, options.ends(x)))
-        usual = int(np.clip(len(distinct) // 4, 10, 20))
-        knots = _spread_knots(distinct, min(options.size(3, usual), len(distinct)))
+        knots = _spread_knots(distinct, min(options.size(3, DEFAULT_SIZE), len(distinct)))
     basis = natural(knots)
     return Penalised.from_root(basis, derivative_root(basis), 2)
 
@@ -145,6 +145,7 @@ def thin_plate_spline(points: Array, options: Options, *, unit_free: bool = Fals
     options.refuse("degree", "period")
     points = points.reshape(len(points), -1)
     dimension = points.shape[1]
+    origin = points.mean(axis=0)
     given = options.m if options.order is None else options.order
     usual_order = (dimension + 3) // 2
     order = usual_order if given is None else whole_number(given, "m", dimension // 2 + 1)
@@ -160,7 +161,7 @@ def thin_plate_spline(points: Array, options: Options, *, unit_free: bool = Fals
     size = options.size(n_free + 1, min(usual, len(centres)))
     _require_distinct(size, len(centres))
     unit = float(np.sqrt(centres.var(axis=0).mean())) if unit_free or dimension % 2 else 1.0
-    return thin_plate(centres, size, order, unit)
+    return thin_plate(centres, size, order, origin, unit)
 
 
 KINDS: dict[str, Callable[[Array, Options], Penalised]] = {

@@ -18,14 +18,14 @@ def polynomial_count(dimension: int, order: int) -> int:
     return comb(order + dimension - 1, dimension)
 
 
-def thin_plate(centres: Array, size: int, order: int, unit: float = 1.0) -> Penalised:
+def thin_plate(centres: Array, size: int, order: int, origin: Array, unit: float) -> Penalised:
     """The best rank-`size` approximation to the thin plate spline on distinct `centres`.
 
     The full spline is Σ δᵢ η(‖x − xᵢ‖) plus a polynomial, with Tᵀδ = 0 and penalty δᵀEδ. Here δ
     is confined to E's leading eigenvectors. In even dimensions η holds a logarithm, so those
     depend a little on the `unit` in which distance is measured.
     """
-    dimension, origin = centres.shape[1], centres.mean(axis=0)
+    dimension = centres.shape[1]
     centres = (centres - origin) / unit
     spread = np.sqrt(np.mean(centres**2))
     values, vectors = _leading_eigenpairs(_radial(centres, centres, order), size)

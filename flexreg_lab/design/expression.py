@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import reduce
+from keyword import iskeyword
 from typing import Any
 
 import numpy as np
@@ -74,6 +75,8 @@ TAKE_LABELS = ("I", "factor", "as_factor", "C", "as_numeric", "ifelse", "where")
 
 def hide_name(name: str) -> str:
     """An identifier that stands for any column name, even one with spaces."""
+    if all(part.isidentifier() and not iskeyword(part) for part in name.split(".")):
+        return name
     return f"_named_{name.encode().hex()}_"
 
 

@@ -30,7 +30,9 @@ SMOOTH_OPTIONS = (
     "edf",
     "fx",
 )
-TOKENS = re.compile(r"""("[^"]*"|'[^']*')|`([^`]*)`|([^\W\d][\w.]*)|(\^|%%)""")
+TOKENS = re.compile(r"""("[^"]*"|'[^']*')|`([^`]*)`|([^\W\d][\w.]*)|(\^|%%|&|\||!(?!=))""")
+# R's ^ binds as tightly as Python's **, and its &, | and ! as loosely as Python's words.
+SYMBOLS = {"^": "**", "%%": "%", "&": " and ", "|": " or ", "!": " not "}
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,18 +99,16 @@ def _as_python(token: re.Match[str]) -> str:
         return word.replace(".", "_")
     if keyword.iskeyword(word) and word not in ("True", "False", "None", "and", "or", "not", "in"):
         return hide_name(word)
-    return quoted or word or {"^": "**", "%%": "%"}[symbol]
+    return quoted or word or SYMBOLS[symbol]
 
 
 def _expression(source: str) -> Expression:
-    # R's &, | and ! bind as loosely as Python's words do.
-    words = {"&": " and ", "|": " or ", "!": " not "}
-    source = re.sub(r"""("[^"]*"|'[^']*')|([&|]|!(?!=))""", lambda m: m[1] or words[m[2]], source)
     return Expression(ast.parse(source.strip(), mode="eval").body)
 
 
 def _sorted_terms(text: str, response: Expression, products: list[list[Expression]]) -> Formula:
-    intercept, parametric, smooths, offsets = False, [], [], []
+    intercept, parametric, smooths = False, [], []
+    offsets: list[Expression] = []
     for product in products:
         first = product[0]
         if len(product) > 1 and any(e.function in (*SMOOTHS, "offset") for e in product):

@@ -210,18 +210,19 @@ def read_weights(weights: Any, data: Any, n: int) -> Array:
 
 def _resolve(expressions: list[Expression], names: list[Any]) -> tuple[list[str], dict[str, Any]]:
     """Sort the names used into columns, and single numbers among the caller's variables."""
-    columns, constants = {}, {}
+    columns: list[str] = []
+    constants = {}
     for expression in expressions:
         if not any(name in names for name in expression.names()):
             raise no_such_column(next(expression.names(), expression.label), names)
         for name in expression.names():
             if name in names:
-                columns[name] = None
+                columns.append(name)
             elif isinstance(value := callers_variables().get(name), Real):
                 constants[name] = value
             elif name not in CONSTANTS:
                 raise no_such_column(name, names)
-    return list(columns), constants
+    return columns, constants
 
 
 def _as_table(new: Any, names: list[str]) -> Any:

@@ -22,7 +22,8 @@ def redundant_columns(
     In x + s(x), or s(x) + te(x, z), the straight line in x is there twice. Dropping the second
     changes no fitted value, because neither is penalised.
     """
-    kept, redundant = list(free), []
+    kept = list(free)
+    redundant: list[int] = []
     while kept:
         block = gram[np.ix_(kept, kept)]
         root, failed_at = lapack.dpotrf(block, lower=True)

@@ -82,7 +82,7 @@ def orthonormalised(terms: list[ParametricTerm], frame: ModelFrame) -> tuple[Sou
         for first in range(0, len(frame), 10 * SAMPLE_ROWS * step):
             rows = slice(first, first + 10 * SAMPLE_ROWS * step, step)
             block = _mixed(members, identity, *(x[rows] for x in covariates)).T
-            triangle = np.linalg.qr(np.vstack([triangle, block]), mode="r")
+            triangle = np.asarray(np.linalg.qr(np.vstack([triangle, block]), mode="r"))
         lengths = np.linalg.norm(triangle, axis=0)
         dependent = np.abs(np.diag(triangle)) <= (1e-11 if step == 1 else 1e-6) * lengths
         if not dependent.any():

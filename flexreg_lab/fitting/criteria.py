@@ -5,7 +5,6 @@ is scaled like a negative log-likelihood, so one tolerance suits them all.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar, Protocol
 
 import numpy as np
@@ -54,7 +53,9 @@ class MarginalLikelihood:
         scale, penalised = self._scale(fit), fit.penalty > 0
         volume = self._factor(fit).log_determinant - np.log(fit.penalty[penalised]).sum()
         volume -= self._n_free(fit) * np.log(2 * np.pi * scale)
-        return float(fit.penalised_deviance / scale + volume) / 2 - self._saturated(scale)
+        return float(
+            fit.penalised_deviance / scale + volume
+        ) / 2 - self.likelihood.saturated_in_scale(scale)
 
     def derivatives(self, fit: Solution) -> tuple[Array, Array]:
         scale, inverse = self._scale(fit), 2 * self.sensitivity(fit)
@@ -76,27 +77,19 @@ class MarginalLikelihood:
         return padded
 
     def score(self, fit: Solution) -> float:
-        return self.value(fit) - self._saturated_constant
+        return self.value(fit) - self.likelihood.saturated_in_data
 
     def _n_free(self, fit: Solution) -> int:
         return int((fit.penalty == 0).sum()) if self.restricted else 0
 
     def _scale(self, fit: Solution) -> float:
-        family, weights = self.likelihood.family, self.likelihood.weights
-        return family.best_scale(fit.penalised_deviance, weights, self._n_free(fit))
+        return self.likelihood.best_scale(fit.penalised_deviance, self._n_free(fit))
 
     def _factor(self, fit: Solution) -> Cholesky:
         if self.restricted:
             return fit.factor
         penalised = fit.penalty > 0
         return Cholesky(fit.curvature[np.ix_(penalised, penalised)], fit.penalty[penalised])
-
-    def _saturated(self, scale: float) -> float:
-        return self.likelihood.family.saturated_in_scale(self.likelihood.weights, scale)
-
-    @cached_property
-    def _saturated_constant(self) -> float:
-        return self.likelihood.family.saturated_in_data(self.likelihood.y, self.likelihood.weights)
 
 
 @dataclass(frozen=True)

@@ -35,9 +35,9 @@ class Family(ABC):
     def saturated_in_data(self, y: Array, weights: Array) -> float:
         """The part of the log-likelihood at μ = y that does not depend on φ."""
 
-    def saturated_in_scale(self, weights: Array, scale: float) -> float:
-        """The rest of that log-likelihood."""
-        return -len(weights) * float(np.log(scale)) / 2
+    def saturated_in_scale(self, weights: Array, counts: Array, scale: float) -> float:
+        """The rest of that log-likelihood, when `counts` rows have each of the weights."""
+        return -float(counts.sum() * np.log(scale)) / 2
 
     @abstractmethod
     def cdf(self, y: Array, mu: Array, weights: Array, scale: float) -> Array: ...
@@ -49,9 +49,9 @@ class Family(ABC):
     def starting_mean(self, y: Array, weights: Array) -> Array:
         return (y + np.average(y, weights=weights)) / 2
 
-    def best_scale(self, deviance: float, weights: Array, n_free: int) -> float:
+    def best_scale(self, deviance: float, weights: Array, counts: Array, n_free: int) -> float:
         """The φ that minimises deviance / 2φ − saturated(φ) − (n_free / 2) log φ."""
-        return 1.0 if self.known_scale else deviance / (len(weights) - n_free)
+        return 1.0 if self.known_scale else deviance / (counts.sum() - n_free)
 
 
 class Gaussian(Family):
@@ -188,9 +188,8 @@ class Gamma(Family):
     def saturated_in_data(self, y: Array, weights: Array) -> float:
         return -float(np.log(y).sum())
 
-    def saturated_in_scale(self, weights: Array, scale: float) -> float:
-        distinct, counts = np.unique(weights, return_counts=True)
-        shape = distinct / scale
+    def saturated_in_scale(self, weights: Array, counts: Array, scale: float) -> float:
+        shape = weights / scale
         exact = shape * np.log(shape) - shape - special.gammaln(shape)
         stirling = np.log(shape / (2 * np.pi)) / 2 - 1 / (12 * shape)  # free of cancellation
         return float(counts @ np.where(shape < 1e4, exact, stirling))
@@ -198,14 +197,15 @@ class Gamma(Family):
     def cdf(self, y: Array, mu: Array, weights: Array, scale: float) -> Array:
         return special.gammainc(weights / scale, np.maximum(y, 0) * weights / (scale * mu))
 
-    def best_scale(self, deviance: float, weights: Array, n_free: int) -> float:
-        distinct, counts = np.unique(weights, return_counts=True)
-        scale = super().best_scale(deviance, weights, n_free)
+    def best_scale(self, deviance: float, weights: Array, counts: Array, n_free: int) -> float:
+        scale = super().best_scale(deviance, weights, counts, n_free)
         for _ in range(30):
             # Each row counts for between one and two, and for one exactly when φ is small.
-            shape = np.minimum(distinct / scale, 1e7)
+            shape = np.minimum(weights / scale, 1e7)
             count = 2 * counts @ (shape * (np.log(shape) - special.digamma(shape)))
-            scale = deviance / (count - n_free)
+            scale, before = deviance / (count - n_free), scale
+            if abs(scale - before) < 1e-9 * scale:
+                break
         return scale
 
 

@@ -69,7 +69,7 @@ class _Iteration:
             curvature = self.matrix.gram(self.likelihood.curvature(eta))
         self.point = _Point(eta, deviance, quadratic, curvature)
 
-    def solve(self, penalties: Array) -> Solution:
+    def solve(self, penalties: Array, tolerance: float = 1e-11) -> Solution:
         penalty = penalties.sum(axis=0)
         for _ in range(MAX_ITERATIONS):
             point = self.point
@@ -80,11 +80,12 @@ class _Iteration:
             pull = point.quadratic.moment - penalty * point.coefficients
             step = factor.solve(pull)
             scale = 1 if self.likelihood.family.known_scale else point.deviance / len(point.eta)
-            self.converged = bool(step @ pull < 1e-11 * scale + self.floor / len(point.eta))
-            if self.converged or not self.move(point.coefficients + step, penalty):
+            promise = (step @ pull - self.floor / len(point.eta)) / scale
+            self.converged = bool(promise < 1e-7)
+            if promise < tolerance or not self.move(point.coefficients + step, penalty):
                 break
         # The last step is too small to change the weights, but it still sharpens β.
-        step = step * self.converged
+        step = step * (promise < tolerance)
         deviance = point.deviance - step @ (2 * point.quadratic.moment - curvature @ step)
         gram = point.quadratic.gram
         return Solution(point.coefficients + step, deviance, penalties, gram, curvature, factor)
@@ -107,8 +108,10 @@ def fit_irls(frame: ModelFrame, likelihood: Likelihood, criterion: Criterion) ->
     search = Search.over(design, criterion, iteration.point.quadratic.gram)
 
     # The first step may give impossible means. If so it retreats towards a flat fit.
-    mean = np.average(likelihood.link.mu(iteration.point.eta), weights=likelihood.weights)
-    flat = Cholesky(model.products[:-1, :-1], 1e6 * design.penalties.any(axis=0) * len(frame))
+    mean = np.average(
+        likelihood.link.mu(iteration.point.eta), weights=likelihood.weights, keepdims=True
+    )
+    flat = Cholesky(model.products[:-1, :-1], 1e6 * len(frame) * np.sign(design.penalties.sum(0)))
     fallback = flat.solve(model.products[:-1, -1]) * likelihood.link.eta(mean)
     for attempt in range(WARM_UP_ITERATIONS):
         before = iteration.point.deviance
@@ -130,7 +133,8 @@ def fit_irls(frame: ModelFrame, likelihood: Likelihood, criterion: Criterion) ->
         if search.meets_targets(found.state):
             break
         rho = search.on_target(iteration.point.quadratic, found.at)
-    solution = iteration.solve(search.penalties(found.at))
+    # With no λ estimated the answer is exact, and worth an extra step to get to full precision.
+    solution = iteration.solve(search.penalties(found.at), 1e-17 if search.held.all() else 1e-11)
     converged = found.converged and iteration.converged and search.meets_targets(solution)
     eta = matrix @ solution.coefficients + frame.rows.offset
     solution = replace(solution, deviance=likelihood.deviance(eta) + iteration.floor)

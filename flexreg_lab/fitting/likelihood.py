@@ -1,6 +1,7 @@
 """A response with its family and link, seen as a function of the linear predictor η."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -24,11 +25,26 @@ class Likelihood:
     def is_least_squares(self) -> bool:
         return self.family.name == "gaussian" and self.is_canonical
 
-    @property
+    @cached_property
     def rounding_error(self) -> float:
         """Roughly how far from zero the computed deviance of a perfect fit can be."""
         mu = self.link.mu(self.start())
         return 1e-15 * float(self.weights @ (mu**2 / self.family.variance(mu)))
+
+    @cached_property
+    def _tally(self) -> tuple[Array, Array]:
+        weights, counts = np.unique(self.weights, return_counts=True)
+        return weights, counts.astype(float)
+
+    @cached_property
+    def saturated_in_data(self) -> float:
+        return self.family.saturated_in_data(self.y, self.weights)
+
+    def saturated_in_scale(self, scale: float) -> float:
+        return self.family.saturated_in_scale(*self._tally, scale)
+
+    def best_scale(self, deviance: float, n_free: int) -> float:
+        return self.family.best_scale(deviance, *self._tally, n_free)
 
     def start(self) -> Array:
         """An η near the data from which to begin."""

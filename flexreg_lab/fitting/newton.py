@@ -43,7 +43,7 @@ def minimise(
         free = ~((at <= low) & (gradient >= 0) | (at >= high) & (gradient <= 0))
         step = np.zeros_like(at)
         step[free] = _descent(gradient[free], hessian[np.ix_(free, free)])
-        promise = -gradient @ step
+        promise = -float(gradient @ step)
         if promise < tolerance:
             return Minimum(at, value, state, True)
         for shrink in 0.4 ** np.arange(8):

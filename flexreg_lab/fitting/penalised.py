@@ -106,5 +106,5 @@ class Quadratic:
         factor = Cholesky(self.gram, penalty)
         step = factor.solve(self.moment - penalty * self.centre)
         squares = self.at_centre - step @ (2 * self.moment - self.gram @ step)
-        deviance = max(squares, 0) + self.floor + 1e-14 * self.at_centre
+        deviance = max(float(squares), 0) + self.floor + 1e-14 * self.at_centre
         return Solution(self.centre + step, deviance, penalties, self.gram, self.gram, factor)

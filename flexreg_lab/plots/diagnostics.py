@@ -12,7 +12,7 @@ MAX_LAG = 20
 
 
 def draw_residual_checks(residuals: NDArray, fitted: NDArray, response: NDArray) -> NDArray[Any]:
-    """Residuals against normal quantiles and the fit, their autocorrelation, and y against the fit."""
+    """A normal plot, residuals against the fit, their autocorrelation, and y against the fit."""
     axes = quantiles, against_fit, lagged, agreement = panels(4)
     draw_normal_quantiles(quantiles, residuals, "scaled residual")
 

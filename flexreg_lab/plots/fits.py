@@ -56,7 +56,7 @@ def draw_curves(
     xlabel: str,
     ylabel: str,
 ) -> "Axes":
-    """Each curve is a table of x, estimate, lower and upper. Points take their namesake's colour."""
+    """Each curve is a table of x, estimate, lower and upper. Points share its name's colour."""
     axes = ax or panels(1)[0]
     colours = dict(zip(curves, cycle(PALETTE), strict=False))
     for label, (x, y) in points.items():
@@ -73,7 +73,7 @@ def draw_curves(
 
 
 def draw_levels(ax: "Axes", tables: Mapping[str, pd.DataFrame], xlabel: str, ylabel: str) -> "Axes":
-    """An estimate and its interval at each level of a factor, which is each table's first column."""
+    """An estimate and its interval at each level of a factor: each table's first column."""
     for i, ((label, table), colour) in enumerate(zip(tables.items(), cycle(PALETTE))):
         places = np.arange(len(table)) + 0.15 * (i - (len(tables) - 1) / 2)
         ax.vlines(places, table["lower"], table["upper"], color=colour)
