@@ -4,13 +4,16 @@ from flexreg_lab import bases, plots
 from flexreg_lab.additive import compare, gam
 from flexreg_lab.datasets import list_datasets, load_dataset
 from flexreg_lab.fitting import ConvergenceWarning
+from flexreg_lab.quantile import check_loss, quantile_regression
 
 __all__ = [
     "ConvergenceWarning",
     "bases",
+    "check_loss",
     "compare",
     "gam",
     "list_datasets",
     "load_dataset",
     "plots",
+    "quantile_regression",
 ]

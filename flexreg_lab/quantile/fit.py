@@ -12,6 +12,7 @@ from flexreg_lab.design.table import no_such_column, read_column, read_columns
 from flexreg_lab.fitting import Fit, views
 from flexreg_lab.fitting.fit import interval_table
 from flexreg_lab.fitting.predictor import LinearPredictor
+from flexreg_lab.plots import house_style, quantiles
 from flexreg_lab.quantile.calibration import groups_of, shares_below
 from flexreg_lab.quantile.levels import Levels, check_loss
 
@@ -117,6 +118,15 @@ class QuantileFit(Fit):
             error = no_such_column(by, list(frame.columns))
             raise ValueError(f"{error} For a column outside the formula, give its values as by.")
         return shares_below(frame.response, curves, self.levels.given, frame.weights, groups, level)
+
+    def plot_calibration(
+        self, by: Any = None, new: Any = None, *, ax: "Axes | None" = None, **options: Any
+    ) -> "Axes":
+        """Draw `calibration`, which takes the same options. A point should lie within its bar."""
+        table = self.calibration(by, new, **options)
+        label = by if isinstance(by, str) else getattr(by, "name", None) or ""
+        with house_style():
+            return quantiles.draw_calibration(ax, table, str(label))
 
     def plot(
         self, term: str | None = None, *, level: float = 0.95, ax: "Axes | None" = None

@@ -1,0 +1,57 @@
+"""Coefficients against the quantile level, and the shares of rows below quantile curves."""
+
+from itertools import cycle
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from flexreg_lab.plots.fits import _plain, labelled, panels
+from flexreg_lab.plots.style import GREY, PALETTE
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MAX_PANELS = 36
+
+
+def draw_coefficients(ax: "Axes | None", table: pd.DataFrame, means: pd.Series) -> Any:
+    """A panel for each name in `means`, from a table of tau, name, estimate, lower and upper."""
+    if len(means) > (MAX_PANELS if ax is None else 1):
+        choices = list(means.index[:MAX_PANELS])
+        raise ValueError(
+            f"There are too many coefficients to draw at once. Name some of {choices}."
+        )
+    axes = panels(len(means)) if ax is None else np.array([ax])
+    for panel, (name, mean) in zip(axes, means.items(), strict=True):
+        path = table[table["name"] == name].sort_values("tau")
+        limits = path["tau"], path["lower"], path["upper"]
+        if len(path) > 3:
+            panel.fill_between(*limits, color=PALETTE[0], alpha=0.25, lw=0)
+        else:
+            panel.vlines(*limits, color=PALETTE[0])
+        size = 4 if len(path) < 30 else 0
+        panel.plot("tau", "estimate", "o-", data=path, color=PALETTE[0], ms=size, label="quantile")
+        panel.axhline(mean, color=PALETTE[1], linestyle="--", linewidth=1.2, label="least squares")
+        panel.set_xlim(0, 1)
+        labelled(panel, "quantile level τ", str(name))
+    axes[0].legend()
+    return axes[0] if len(axes) == 1 else axes
+
+
+def draw_calibration(ax: "Axes | None", table: pd.DataFrame, xlabel: str) -> "Axes":
+    """Each share below a curve less its τ, over a bar that spans what chance allows."""
+    axes, levels = ax or panels(1)[0], table.groupby("tau")
+    width = 0.7 / max(len(levels), 3)
+    for i, ((tau, part), colour) in enumerate(zip(levels, cycle(PALETTE))):
+        places = np.arange(len(part)) + width * (i - (len(levels) - 1) / 2)
+        below, lower, upper = (100 * (part[name] - tau) for name in ("below", "lower", "upper"))
+        axes.bar(places, upper - lower, 0.85 * width, lower, color=colour, alpha=0.25, lw=0)
+        axes.plot(places, below, "o", color=colour, markersize=6, label=f"τ = {tau:g}")
+    axes.axhline(0, color=GREY, linewidth=1)
+    names = [_plain(f"{v:g}" if isinstance(v, float) else str(v)) for v in part["group"]]
+    axes.set_xticks(range(len(names)), names, rotation=90 if len("".join(names)) > 60 else 0)
+    axes.use_sticky_edges = False
+    axes.set_xlim(-0.5, len(names) - 0.5)
+    axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
+    return labelled(axes, xlabel, "share below − τ (percentage points)")

@@ -1,0 +1,50 @@
+"""From an interior point that is all but optimal to a corner, where the fit meets p rows."""
+
+import numpy as np
+from scipy.linalg import eigh
+
+from flexreg_lab.bases.band import Array
+from flexreg_lab.quantile.linear.interior import Point, Programme
+
+
+def nearest_corner(programme: Programme, point: Point) -> Array:
+    """Pass exactly through the rows that the point nearly meets.
+
+    If they leave the fit free to move, the optimum is not unique. The fit then sinks until other
+    rows stop it, in keeping with the definition of a quantile as the least y with F(y) ≥ τ.
+    """
+    matrix, costs = programme.matrix, programme.up + programme.down
+    met = point.stiffness * programme.spread > np.minimum(costs, programme.weight)
+    values, axes = eigh(matrix.gram(met * 1.0), driver="evd", check_finite=False)
+    held = values > 1e-13 * values.max()
+    coefficients = point.coefficients
+    residuals = programme.y - matrix @ coefficients
+    pull = matrix.transpose_times(met * residuals) @ axes[:, held]
+    coefficients = coefficients + axes[:, held] @ (pull / values[held])
+    if not held.all():
+        coefficients = _sink(programme, coefficients, axes[:, ~held])
+    # The dual that vouches for the point must vouch for the corner too.
+    before, after = (programme.gap(c, point.dual) for c in (point.coefficients, coefficients))
+    rounding = 1e-12 * programme.weight * programme.spread * len(costs)
+    return coefficients if after <= 10 * before + rounding else point.coefficients
+
+
+def _sink(programme: Programme, coefficients: Array, free: Array) -> Array:
+    """Each pass goes as far as the next row, which takes away one of the `free` directions."""
+    matrix, is_data = programme.matrix, programme.down > 0
+    level = matrix.transpose_times(np.where(is_data, programme.up + programme.down, 0))
+    while free.shape[1]:
+        slope = level @ free
+        is_flat = np.linalg.norm(slope) < 1e-9 * np.linalg.norm(level)
+        direction = free[:, 0] if is_flat else -free @ slope / np.linalg.norm(slope)
+        moves, residuals = matrix @ direction, programme.y - matrix @ coefficients
+        ahead = np.flatnonzero((np.abs(moves) > 1e-7) & (moves * residuals >= 0))
+        if not len(ahead):
+            break
+        stop = ahead[np.argmin(residuals[ahead] / moves[ahead])]
+        coefficients = coefficients + direction * residuals[stop] / moves[stop]
+        normal = matrix.transpose_times(np.arange(len(moves)) == stop) @ free
+        # A reflection turns the first free direction into the one that this row now forbids.
+        normal[0] += np.copysign(np.linalg.norm(normal), normal[0])
+        free = (free - np.outer(free @ normal, 2 * normal / (normal @ normal)))[:, 1:]
+    return coefficients
