@@ -1,0 +1,127 @@
+"""Leave-one-out cross-validation of a local fit, from one fit for each candidate."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from flexreg_lab.bases.band import Array
+from flexreg_lab.kernel.neighbours import distance_to_neighbour
+from flexreg_lab.kernel.polynomial import n_terms
+from flexreg_lab.kernel.search import refined
+from flexreg_lab.kernel.sites import Sites, distinct_points, typical_spread
+from flexreg_lab.kernel.smoother import Local, Smoother
+from flexreg_lab.kernel.windows import GaussianWindow, TricubeWindow, Window
+
+MANY_ROWS = 20_000
+CELLS_PER_SPREAD = {1: 1000, 2: 25}
+STEP = 1.4
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """The points at which fits are scored, each of which stands for one row or for several.
+
+    `scatter` is the rows' variance about the point's y, and `row_weight` the weight of one row.
+    """
+
+    points: Sites
+    scatter: Array
+    row_weight: Array
+    counted: Array
+
+    @classmethod
+    def of(cls, rows: Sites, degree: int, cell: Array | None = None) -> "Trial":
+        if cell is None:
+            points, scatter, row_weight = rows, np.zeros(len(rows)), rows.weight
+        else:
+            y = rows.y[0] - rows.y[0].mean()
+            both = Sites(rows.x, np.array([y, y * y, rows.weight]), rows.weight).condensed(cell)
+            points = Sites(both.x, both.y[:1] + rows.y[0].mean(), both.weight)
+            scatter, row_weight = both.y[1] - both.y[0] ** 2, both.y[2]
+        # Predicting a stray row is extrapolation, and its error would drown all the others.
+        rank = n_terms(len(rows.x), degree) + 1
+        gaps = distance_to_neighbour(points.x, points.x, typical_spread(rows.x), rank)
+        is_stray = (gaps > max(1, 8 * np.median(gaps))) & (points.weight < 1.5 * row_weight)
+        return cls(points, scatter, row_weight, points.weight * ~is_stray)
+
+    def score(self, local: Local) -> float:
+        """The mean of {(y − f̂) / (1 − Sᵢᵢ)}², which is the error with that row left out."""
+        kept = self.counted > 0
+        slack = (1 - self.row_weight * local.influence)[kept]
+        if slack.min() < 1e-11:
+            return np.inf
+        squares = ((self.points.y[0] - local.estimate) ** 2 + self.scatter)[kept]
+        return float(np.average(squares / slack**2, weights=self.counted[kept]))
+
+
+def best_bandwidth(rows: Sites, degree: int) -> Array:
+    """With two covariates, the bandwidths are one multiple of their standard deviations."""
+    spread = typical_spread(rows.x) if len(rows.x) == 1 else trimmed_sd(rows.x)
+
+    def candidates(points: Array) -> Array:
+        sites = distinct_points(points)[0]
+        # Far below the gap between neighbours the curve only joins the dots, or the means of ties.
+        gap = np.median(distance_to_neighbour(sites, sites, spread, 2))
+        extent = np.ptp(np.quantile(sites, [0.02, 0.98], axis=1), axis=0) / spread
+        return _descending(2 * extent.max(), gap / 2)
+
+    return spread * _best(rows, degree, lambda h: GaussianWindow(spread * h), candidates)
+
+
+def best_span(rows: Sites, degree: int, scale: Array) -> float:
+    least = min((n_terms(len(rows.x), degree) + 3) / len(rows), 1)
+    spans = _descending(1, least)
+    return _best(rows, degree, lambda span: TricubeWindow(scale, rows.x, span), lambda _: spans)
+
+
+def trimmed_sd(x: Array) -> Array:
+    """Each coordinate's standard deviation without its top and bottom tenths, as loess has it."""
+    cut = int(np.ceil(0.1 * x.shape[1]))
+    middle = np.sort(x, axis=1)[:, cut:-cut] if x.shape[1] > 3 else x
+    return np.where(np.ptp(middle, axis=1) > 0, middle.std(axis=1, ddof=1), x.std(axis=1, ddof=1))
+
+
+def _descending(most: float, least: float) -> Array:
+    return np.geomspace(most, least, 2 + int(abs(np.log(most / least)) / np.log(STEP)))
+
+
+def _best(
+    rows: Sites,
+    degree: int,
+    window: Callable[[float], Window],
+    candidates: Callable[[Array], Array],
+) -> float:
+    if len(rows) <= MANY_ROWS:
+        return _descend(Trial.of(rows, degree), degree, window, candidates(rows.x))
+    cell = typical_spread(rows.x) / CELLS_PER_SPREAD[len(rows.x)]
+    for _ in range(4):
+        trial = Trial.of(rows, degree, cell)
+        best = _descend(trial, degree, window, candidates(trial.points.x))
+        if (cell <= window(best).detail).all() or len(trial.points) > len(rows) / 2:
+            break
+        cell = window(best).detail / 4  # the cells were too coarse to show the curve's detail
+    return best
+
+
+def _descend(
+    trial: Trial, degree: int, window: Callable[[float], Window], candidates: Array
+) -> float:
+    """Work from smooth fits to rough ones, until they are far rougher than the best so far."""
+    points = trial.points
+    # Errors below this are rounding, and among fits that are all perfect the smoothest should win.
+    floor = 1e-18 * points.y.var() + 1e-26 * np.mean(points.y**2)
+
+    @cache
+    def assess(amount: float) -> tuple[float, float]:
+        local = Smoother(points, window(amount), degree, rough=True).at(points.x)
+        return max(trial.score(local), floor), float(points.weight @ local.influence)
+
+    tried: list[float] = []
+    for amount in candidates.tolist():
+        tried.append(amount)
+        best = int(np.argmin([assess(each)[0] for each in tried]))
+        if assess(amount)[1] > max(300, 2 * assess(tried[best])[1]):
+            break
+    return refined(lambda amount: assess(amount)[0], tried, best)

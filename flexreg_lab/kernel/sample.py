@@ -1,0 +1,174 @@
+"""The values whose density is wanted, and the kernel sums over them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from flexreg_lab.bases.band import Array
+from flexreg_lab.design import read_numbers, read_weights
+from flexreg_lab.design.table import Column, column_names, not_numbers, read_column, read_columns
+from flexreg_lab.kernel.bounds import Bounds, read_bounds
+from flexreg_lab.kernel.interpolation import interpolated
+from flexreg_lab.kernel.neighbours import blocks
+from flexreg_lab.kernel.shapes import GAUSSIAN, Kernel
+from flexreg_lab.kernel.sites import EXACT_SITES, Sites, thinned, typical_spread
+
+MANY_ROWS = 20_000
+CELLS_PER_SPREAD = {1: 200, 2: 40}
+CELLS_PER_BANDWIDTH = {1: 5, 2: 4}
+MAX_PAIRS = 5e9
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """The rows used. Where they have sampling weights, `rows.y` holds those too."""
+
+    names: tuple[str, ...]
+    columns: tuple[Column, ...]
+    rows: Sites
+    bounds: tuple[Bounds, ...]
+    n_missing: int
+
+    @cached_property
+    def total(self) -> float:
+        return float(self.sites.weight.sum())
+
+    @cached_property
+    def effective_n(self) -> float:
+        """(Σw)² / Σw²: how many equally weighted values would be as informative."""
+        if len(self.rows.y) == 0:
+            return self.total
+        return self.total**2 / float(self.rows.weight @ self.rows.weight)
+
+    @cached_property
+    def cell(self) -> Array:
+        return typical_spread(self.rows.x) / CELLS_PER_SPREAD[len(self.names)]
+
+    @cached_property
+    def sites(self) -> Sites:
+        """The distinct values or, if there are very many, a finely condensed copy."""
+        if len(self.rows) <= MANY_ROWS:
+            return self.rows.distinct()
+        return self.rows.few() or self.rows.condensed(self.cell).distinct()
+
+    def sites_for(self, kernel: Kernel, bandwidth: Array) -> Sites:
+        """As few sites as give the estimate. A kernel with corners needs the values themselves."""
+        if kernel.name != GAUSSIAN.name:
+            return self.rows.distinct()
+        widths = bandwidth / CELLS_PER_BANDWIDTH[len(self.names)]
+        is_fine = len(self.rows) <= MANY_ROWS or (self.cell <= widths).all()
+        if is_fine and len(self.sites) <= EXACT_SITES and len(self.rows) <= MANY_ROWS:
+            return self.sites
+        return self.rows.few() or (self.sites if is_fine else self.rows).condensed(widths)
+
+    def sums(self, sites: Sites, kernel: Kernel, bandwidth: Array, targets: Array) -> Array:
+        """The density at the targets, and below it the same sum with squared sampling weights."""
+        masses = np.array([sites.weight, *(sites.weight * sites.y)]) / self.total / bandwidth.prod()
+
+        def exact(points: Array) -> Array:
+            result = np.empty((len(masses), points.shape[1]))
+            for group, near in blocks(points, sites.x, kernel.reach * bandwidth[:, None]):
+                heights = 1.0
+                for t, x, h, bounds in zip(points, sites.x, bandwidth, self.bounds, strict=True):
+                    images = bounds.images(t[group], kernel.reach * h)
+                    first, *rest = (kernel((x[near] - v[:, None]) / h) for v in [t[group], *images])
+                    heights = heights * sum(rest, first)
+                result[:, group] = masses[:, near] @ np.transpose(heights)
+            return result
+
+        if kernel.name != GAUSSIAN.name:
+            _require_time(sites, targets, kernel.reach * bandwidth[0])
+        elif len(self.rows) > EXACT_SITES and targets.shape[1] > MANY_ROWS:
+            peak = exact(thinned(self.rows.x, 50)).max(axis=1)
+            return np.maximum(interpolated(exact, targets, 4 * bandwidth, 1e-7 * peak), 0)
+        return exact(targets)
+
+    def read_points(self, points: Any) -> tuple[Array, pd.Index]:
+        """New points, with NaN where a value is missing, and their index."""
+        if isinstance(points, Mapping) or hasattr(points, "columns"):
+            has_names = self.names not in (("x",), ("x1", "x2")) or "x1" in column_names(points)
+            wanted = list(self.names) if has_names else column_names(points)
+            given = list(read_columns(points, wanted).values())
+        elif len(self.names) == 2 and np.shape(points) == (2,):
+            given = [read_column(value, "points") for value in points]
+        else:
+            given = list(_columns(points).values())
+        if len(given) != len(self.names):
+            raise ValueError(f"Give the points with one column for each of {list(self.names)}.")
+        for name, old, new in zip(self.names, self.columns, given, strict=True):
+            if not new.is_numeric or ((old.kind == "date") != (new.kind == "date")):
+                kind = "dates" if old.kind == "date" else "numbers"
+                raise ValueError(f"The points must be {kind}, as {name!r} is.")
+        x = np.array([column.values for column in given])
+        has_index = isinstance(points, pd.Series | pd.DataFrame) and len(points) == x.shape[1]
+        return x, points.index if has_index else pd.RangeIndex(x.shape[1])
+
+
+def read_sample(data: Any, weights: Any, counts: Any, bounds: Any) -> Sample:
+    """Check the values, and drop each row that has a missing value or no weight."""
+    columns = _columns(data)
+    if len(columns) not in (1, 2):
+        raise ValueError(
+            f"A density is of one or two variables, and the data have {len(columns)} columns. "
+            'Pick them, as in kde(table["x"]) or kde(table[["u", "v"]]).'
+        )
+    for name, column in columns.items():
+        if not column.is_numeric:
+            raise not_numbers(name, column.values)
+    values = [column.values for column in columns.values()]
+    x, n = values[0][None] if len(values) == 1 else np.array(values), len(values[0])
+    if weights is not None and counts is not None:
+        raise ValueError("Give weights or counts, not both.")
+    missing, w = np.isnan(x).any(axis=0), np.broadcast_to(1.0, n)
+    dropped = missing
+    if weights is not None or counts is not None:
+        given = counts if weights is None else weights
+        if isinstance(given, str):
+            raise ValueError(f"Give the column itself, as in table[{given!r}], and not its name.")
+        if counts is not None and (read_numbers(counts, "counts") % 1 > 0).any():
+            raise ValueError("counts must be whole numbers. For other amounts, use weights.")
+        w = read_weights(given, data, n)
+        missing = missing | np.isnan(w)
+        dropped = missing | (w == 0)
+    if dropped.any():
+        x, w = x[:, ~dropped], w[~dropped]
+    if x.size == 0:
+        raise ValueError(f"There are no values to use: all {n} rows are missing or have no weight.")
+    if weights is not None:
+        w = w / w.max()
+    rows = Sites(x, np.empty((0, len(w))) if weights is None else w[None], w)
+    names = tuple(map(str, columns))
+    limits = read_bounds(bounds, x, names)
+    return Sample(names, tuple(columns.values()), rows, limits, int(np.count_nonzero(missing)))
+
+
+def _columns(data: Any) -> dict[str, Column]:
+    if isinstance(data, Mapping) or hasattr(data, "columns"):
+        return read_columns(data, column_names(data))
+    if isinstance(data, str):
+        raise TypeError('kde takes the values themselves, as in kde(table["x"]).')
+    is_nested = isinstance(data, list | tuple) and len(data) > 0 and np.ndim(data[0]) == 1
+    if is_nested or getattr(data, "ndim", 1) == 2:
+        table = np.asanyarray(data)
+        if table.shape[1] > 2:
+            raise ValueError(
+                f"The array has shape {table.shape}. Give one column for each of one or two "
+                "variables, as in np.column_stack([u, v])."
+            )
+        names = ["x"] if table.shape[1] == 1 else ["x1", "x2"]
+        return {name: read_column(table[:, i], name) for i, name in enumerate(names)}
+    name = str(getattr(data, "name", None) or "x")
+    return {name: read_column(data, name)}
+
+
+def _require_time(sites: Sites, targets: Array, reach: float) -> None:
+    ends = np.searchsorted(sites.x[0], [targets[0] - reach, targets[0] + reach])
+    if np.sum(ends[1] - ends[0]) > MAX_PAIRS:
+        raise ValueError(
+            "There are too many values and points for this kernel, which is always summed exactly. "
+            'Use kernel="gaussian", or fewer points.'
+        )

@@ -1,0 +1,149 @@
+"""Fewer points that stand for many rows: exactly for ties, and very nearly for close neighbours.
+
+Throughout this package a set of points is an array with one row for each coordinate.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations_with_replacement
+
+import numpy as np
+import pandas as pd
+
+from flexreg_lab.bases.band import Array, Index
+
+EXACT_SITES = 2000  # up to this many distinct points, nothing is approximated
+BLOCK_ROWS = 32_768
+MAX_LATTICE = 500_000
+
+
+@dataclass(frozen=True, eq=False)
+class Sites:
+    """Points, each with a total weight, and with a weighted mean in each row of `y`."""
+
+    x: Array
+    y: Array
+    weight: Array
+
+    def __len__(self) -> int:
+        return len(self.weight)
+
+    def take(self, kept: Index) -> "Sites":
+        return Sites(self.x[:, kept], self.y[:, kept], self.weight[kept])
+
+    def distinct(self) -> "Sites":
+        """Merge tied points, and sort."""
+        x, place = distinct_points(self.x)
+        weight = np.bincount(place, self.weight)
+        sums = [np.bincount(place, self.weight * y) for y in self.y]
+        return Sites(x, np.reshape(sums, (-1, len(weight))) / weight, weight)
+
+    def few(self, limit: int = EXACT_SITES) -> "Sites | None":
+        """The distinct points, unless there are more than `limit`."""
+        if distinct_points(thinned(self.x, 2 * limit))[0].shape[1] > limit:
+            return None
+        sites = self.distinct()
+        return sites if len(sites) <= limit else None
+
+    def condensed(self, widths: Array) -> "Sites":
+        """Replace the points in each cell of a lattice by two points along each principal axis.
+
+        These keep the cell's weight, the mean and covariance of x, and the least-squares plane of
+        y. So a smooth function's weighted sum is right to second order in the width, and a point
+        or a tie that is alone in its cell does not move.
+        """
+        corners, weight, mean, covariance, level, cross = _cell_moments(self, widths)
+        dimension = len(widths)
+        if dimension == 1:
+            variances, axes = covariance[:, 0], np.ones_like(covariance)
+        else:
+            variances, axes = np.linalg.eigh(covariance)
+        is_spread = variances > 1e-10
+        spreads = np.sqrt(np.where(is_spread, variances, 1))
+        n_axes = is_spread.sum(axis=1)
+        cell, axis = np.nonzero(is_spread)
+        direction = axes[cell, :, axis].T * np.sqrt(n_axes[cell])
+        step = direction * spreads[cell, axis]
+        rise = (cross[:, :, cell] * direction).sum(axis=1) / spreads[cell, axis]
+        single = np.flatnonzero(n_axes == 0)
+        owner = np.concatenate([cell, cell, single])
+        x, y = mean[:, owner], level[:, owner]
+        x[:, : 2 * len(cell)] += np.hstack([-step, step])
+        y[:, : 2 * len(cell)] += np.hstack([-rise, rise])
+        shares = weight / np.maximum(2 * n_axes, 1)
+        return Sites(corners[:, owner] + x * widths[:, None], y, shares[owner])
+
+
+def distinct_points(x: Array) -> tuple[Array, Index]:
+    """The distinct points in order, and the place of each point among them."""
+    values, place = np.unique(x[0] if len(x) == 1 else x[0] + 1j * x[1], return_inverse=True)
+    return np.array([values.real, values.imag][: len(x)]), place
+
+
+def thinned(x: Array, count: int) -> Array:
+    """At most `count` of the points, taken so that no pattern in their order is picked up."""
+    n = x.shape[1]
+    if n <= count:
+        return x
+    return x[:, np.sort(np.arange(count) * (5**0.5 - 1) / 2 % 1 * n).astype(int)]
+
+
+def typical_spread(x: Array) -> Array:
+    """Roughly each coordinate's standard deviation, unmoved by outliers and ties, and never 0."""
+    spreads = []
+    for column, sample in zip(x, thinned(x, 2000), strict=True):
+        values = np.unique(sample if np.ptp(sample) else column)
+        quarter = len(values) // 4
+        spreads.append((values[-1 - quarter] - values[quarter]) / 1.349 or 1.0)
+    return np.array(spreads)
+
+
+def _cell_moments(rows: Sites, widths: Array) -> tuple[Array, ...]:
+    """Each occupied cell's corner and weight, and moments of x (in widths) and y within it."""
+    d, k = len(rows.x), len(rows.y)
+    pairs = list(combinations_with_replacement(range(d), 2))
+    corners, blocks = _lattice(rows.x, widths)
+    sums = np.zeros((1 + d + len(pairs) + k + k * d, corners.shape[1]))
+    for block, cell, inside in blocks:
+        w, y = rows.weight[block], rows.y[:, block]
+        weighted, y = (inside, y) if (w == 1).all() else (inside * w, y * w)
+        squares = [weighted[i] * inside[j] for i, j in pairs]
+        parts = [w, *weighted, *squares, *y, *(v * t for v in y for t in inside)]
+        for total, part in zip(sums, parts, strict=True):
+            np.add.at(total, cell, part)
+    occupied = np.flatnonzero(sums[0])
+    weight = sums[0, occupied]
+    means = sums[1:, occupied] / weight
+    mean, second, level, mixed = np.split(means, np.cumsum([d, len(pairs), k]))
+    covariance = np.empty((len(weight), d, d))
+    for (i, j), moment in zip(pairs, second, strict=True):
+        covariance[:, i, j] = covariance[:, j, i] = moment - mean[i] * mean[j]
+    cross = mixed.reshape(k, d, len(weight)) - level[:, None] * mean
+    return corners[:, occupied], weight, mean, covariance, level, cross
+
+
+def _lattice(x: Array, widths: Array) -> tuple[Array, Iterator[tuple[slice, Index, Array]]]:
+    """The cells' corners, and for each block of rows their cells and their places inside them."""
+    low, widths = x.min(axis=1, keepdims=True), widths[:, None]
+    per_width = 1 / widths
+    counts = np.floor((x.max(axis=1, keepdims=True) - low) * per_width).ravel() + 1
+    if counts.prod() > MAX_LATTICE:
+        # Outliers or a long tail leave most cells empty, so number only the occupied ones.
+        inside = x * per_width
+        whole = np.floor(inside)
+        cell, keys = pd.factorize(whole[0] if len(x) == 1 else whole[0] + 1j * whole[1])
+        corners = np.array([keys.real, keys.imag][: len(x)]) * widths
+        return corners, iter([(slice(None), cell, inside - whole)])
+    shape = counts.astype(int)
+
+    def blocks() -> Iterator[tuple[slice, Index, Array]]:
+        for first in range(0, x.shape[1], BLOCK_ROWS):
+            block = slice(first, first + BLOCK_ROWS)
+            inside = x[:, block] - low
+            inside *= per_width
+            whole = np.floor(inside)
+            inside -= whole
+            cell = whole[0] if len(x) == 1 else whole[0] * shape[1] + whole[1]
+            yield block, cell.astype(np.intp), inside
+
+    return low + np.indices(tuple(shape)).reshape(len(x), -1) * widths, blocks()
