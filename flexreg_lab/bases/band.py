@@ -33,31 +33,30 @@ class Band:
         return self.values.shape[1]
 
     @property
-    def columns(self) -> Index:
-        """The column of each of the values."""
-        start = np.zeros(self.n_rows, np.intp) if self.start is None else self.start
-        return self.offsets[:, None] + start
+    def starts(self) -> Index:
+        return np.zeros(self.n_rows, np.intp) if self.start is None else self.start
 
-    def write(self, out: Array, scale: Array | None = None) -> None:
-        """Put the transpose in `out`, which is contiguous and zero, scaling each of our rows."""
-        values = self.values if scale is None else self.values * scale
-        if self.start is None:
-            out[:] = values
-            return
-        flat = out.reshape(-1)
-        places = self.start * self.n_rows + np.arange(self.n_rows)
-        for offset, row in zip(self.offsets, values, strict=True):
-            flat[offset * self.n_rows :][places] = row
+    @property
+    def n_starts(self) -> int:
+        """How many columns a row's pattern can start in."""
+        return self.size - int(self.offsets[-1])
 
     def toarray(self) -> Array:
-        transpose = np.zeros((self.size, self.n_rows))
-        self.write(transpose)
-        return transpose.T
+        if self.start is None:
+            return self.values.T
+        flat = np.zeros(self.size * self.n_rows)
+        places = self.start * self.n_rows + np.arange(self.n_rows)
+        for offset, row in zip(self.offsets, self.values, strict=True):
+            flat[offset * self.n_rows :][places] = row
+        return flat.reshape(self.size, self.n_rows).T
 
     def __matmul__(self, coefficients: Array) -> Array:
         if self.start is None:
             return self.values.T @ coefficients
-        if coefficients.ndim == 2 and self.size <= 16 * len(self.offsets):
+        if (
+            coefficients.ndim == 2
+            and self.size <= 16 * len(self.offsets) < 64 * coefficients.shape[1]
+        ):
             return self.toarray() @ coefficients
         total = np.zeros((self.n_rows, *coefficients.shape[1:]))
         for offset, row in zip(self.offsets, self.values, strict=True):
@@ -67,13 +66,14 @@ class Band:
     def transpose_times(self, vector: Array) -> Array:
         if self.start is None:
             return self.values @ vector
-        sums = np.bincount(self.columns.ravel(), (self.values * vector).ravel(), self.size)
+        columns = self.offsets[:, None] + self.start
+        sums = np.bincount(columns.ravel(), (self.values * vector).ravel(), self.size)
         return np.asarray(sums, dtype=float)
 
     def product(self, other: "Band") -> "Band":
         """Each of our columns times each of the other's: a Kronecker product, row by row."""
-        values = (self.values[:, None] * other.values).reshape(-1, self.n_rows)
         offsets = (self.offsets[:, None] * other.size + other.offsets).ravel()
+        values = (self.values[:, None] * other.values).reshape(len(offsets), self.n_rows)
         start = other.start
         if self.start is not None:
             start = self.start * other.size + (0 if start is None else start)

@@ -207,7 +207,7 @@ def _spread_knots(distinct: Array, count: int) -> Array:
     if count == len(distinct):
         return distinct
     # A gap counts for at most one knot, since there are no data inside it to fit.
-    gaps = np.minimum(np.diff(distinct) / np.ptp(distinct) / 4, 0.25 / count)
+    gaps = np.minimum(np.diff(distinct) / np.ptp(distinct) / 4, 1 / count)
     position = np.append(0, np.cumsum(gaps + 0.75 / len(gaps)))
     return np.interp(np.linspace(0, position[-1], count), position, distinct)
 

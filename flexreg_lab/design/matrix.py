@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from flexreg_lab.bases.band import Array, Band
 from flexreg_lab.bases.basis import Functions
+from flexreg_lab.design.products import add_cross_products, add_products, quadratic_forms
 
 ONE = "1"  # the label of the covariate behind the intercept
-BLOCK_VALUES = 600_000
+BLOCK_ROWS = 32_000
 MAX_KEPT_VALUES = 30_000_000
 
 
@@ -44,20 +45,14 @@ class LocalMatrix:
         return self.spans[-1].stop
 
     @cached_property
-    def width(self) -> int:
-        """The number of values stored for each row."""
-        return sum(len(band.offsets) for band in self._evaluate(slice(0, 1)))
-
-    @cached_property
     def is_wide(self) -> bool:
-        """Whether it is so nearly all zeros that sparse products beat dense ones."""
-        return self.size > 100 and self.size > 12 * self.width + 60
+        """Whether it is so nearly all zeros that it should never be made dense."""
+        return self.size > 60 + 12 * sum(len(band.offsets) for band in self._evaluate(slice(0, 1)))
 
     def blocks(self) -> Iterator[tuple[slice, list[Band]]]:
         """Runs of rows with their bands, which are kept for next time while they fit in memory."""
-        length = int(np.clip(BLOCK_VALUES // (self.width if self.is_wide else self.size), 1e3, 2e4))
-        for first in range(0, self.n_rows, length):
-            rows = slice(first, min(first + length, self.n_rows))
+        for first in range(0, self.n_rows, BLOCK_ROWS):
+            rows = slice(first, min(first + BLOCK_ROWS, self.n_rows))
             bands = self._kept.get(first) or self._evaluate(rows)
             if rows.stop * sum(len(band.offsets) + 1 for band in bands) <= MAX_KEPT_VALUES:
                 self._kept[first] = bands
@@ -92,44 +87,25 @@ class LocalMatrix:
         """[F V]ᵀ W [F V], where V has the `vectors` as columns. Weights may be negative."""
         total = np.zeros((self.size + len(vectors),) * 2)
         for rows, bands in self.blocks():
-            if vectors:
-                bands = [*bands, Band.dense(np.array([vector[rows] for vector in vectors]))]
-            if self.is_wide:
-                block = _sparse(bands)
-                scaled = block if weights is None else block * weights[rows, None]
-                product = (block.T.tocsr() @ scaled).tocoo()
-                total[product.row, product.col] += product.data
-            elif weights is not None and weights[rows].min() < 0:
-                block = _transposed(bands)
-                total += block * weights[rows] @ block.T
-            else:
-                # NumPy sees that this product is symmetric, and does half the work.
-                block = _transposed(bands, None if weights is None else np.sqrt(weights[rows]))
-                total += block @ block.T
-        return total
+            part = None if weights is None else weights[rows]
+            add_cross_products(total, _bordered(bands, vectors, rows), part)
+        return np.triu(total) + np.triu(total, 1).T
 
-    def lagged_products(self, weights: Array, vectors: list[Array]) -> Array:
-        """Σᵢ weights[i] aᵢ₋₁ aᵢᵀ, where aᵢ is row i of [F V]."""
-        total = np.zeros((self.size + len(vectors),) * 2)
-        before = np.zeros(len(total))
+    def lagged_products(self, weights: Array, vector: Array) -> Array:
+        """Σᵢ weights[i] aᵢ₋₁ aᵢᵀ, where aᵢ is row i of [F v]."""
+        rolled = {label: np.roll(values, 1) for label, values in self.covariates.items()}
+        earlier, before = LocalMatrix(self.sources, rolled, self.n_rows), np.roll(vector, 1)
+        total = np.zeros((self.size + 1,) * 2)
         for rows, bands in self.blocks():
-            block = _sparse([*bands, Band.dense(np.array([vector[rows] for vector in vectors]))])
-            scaled = (block * weights[rows, None]).tocsr()
-            total += (block[:-1].T @ scaled[1:]).toarray() + np.outer(before, scaled[[0]].toarray())
-            before = block[[-1]].toarray()
+            left = _bordered(earlier._evaluate(rows), [before], rows)
+            add_products(total, left, _bordered(bands, [vector], rows), weights[rows])
         return total
 
     def quadratic_forms(self, middle: Array) -> Array:
-        """The diagonal of F M Fᵀ."""
+        """The diagonal of F M Fᵀ, for a symmetric M."""
         forms = np.zeros(self.n_rows)
         for rows, bands in self.blocks():
-            if self.is_wide:
-                columns, values = _stacked(bands)
-                for column, value in zip(columns, values, strict=True):
-                    forms[rows] += value * np.einsum("ji,ji->i", middle[column, columns], values)
-            else:
-                block = _transposed(bands)
-                forms[rows] = np.einsum("ji,ji->i", middle @ block, block)
+            forms[rows] = quadratic_forms(bands, middle)
         return forms
 
 
@@ -151,10 +127,10 @@ class ModelMatrix:
         """Xᵀv."""
         return self.local.transpose_times(vector) @ self.transform
 
-    def reduce(self, products: Array) -> Array:
+    def reduce(self, local: Array) -> Array:
         """Turn cross-products of [F V] into those of [X V]."""
         size = self.local.size
-        half = np.hstack([products[:, :size] @ self.transform, products[:, size:]])
+        half = np.hstack([local[:, :size] @ self.transform, local[:, size:]])
         return np.vstack([self.transform.T @ half[:size], half[size:]])
 
     def gram(self, weights: Array | None = None, *vectors: Array) -> Array:
@@ -175,25 +151,5 @@ class ModelMatrix:
         return self.local @ self.transform
 
 
-def _transposed(bands: list[Band], scale: Array | None = None) -> Array:
-    block = np.zeros((sum(band.size for band in bands), bands[0].n_rows))
-    first = 0
-    for band in bands:
-        band.write(block[first : first + band.size], scale)
-        first += band.size
-    return block
-
-
-def _stacked(bands: list[Band]) -> tuple[NDArray[np.intp], Array]:
-    firsts = np.cumsum([0, *(band.size for band in bands)])
-    columns = np.vstack([band.columns + first for band, first in zip(bands, firsts, strict=False)])
-    return columns, np.vstack([band.values for band in bands])
-
-
-def _sparse(bands: list[Band]) -> Any:
-    from scipy.sparse import csr_array
-
-    columns, values = _stacked(bands)
-    width, n_rows = values.shape
-    entries = (values.T.ravel(), columns.T.ravel(), np.arange(n_rows + 1) * width)
-    return csr_array(entries, (n_rows, sum(band.size for band in bands)))
+def _bordered(bands: list[Band], vectors: list[Array], rows: slice) -> list[Band]:
+    return [*bands, Band.dense(np.array([v[rows] for v in vectors]))] if vectors else bands

@@ -123,10 +123,9 @@ def build_model(frame: ModelFrame, *vectors: Array) -> Model:
     if not parametric and not smooths:
         raise ValueError("The formula has no terms.")
 
-    sources, transforms, mix = [], [], np.zeros((0, 0))
-    if narrow:
-        source, mix = orthonormalised(narrow, frame)
-        sources, transforms = [source], [np.eye(len(mix))]
+    nothing = np.zeros((0, 0))
+    sources, leading, mix = orthonormalised(narrow, frame) if narrow else ([], nothing, nothing)
+    transforms = [leading]
     sources += [Source(term.basis.functions, term.labels) for term in wide]
     transforms += [term.basis.transform for term in wide]
     drafts = []
@@ -136,7 +135,7 @@ def build_model(frame: ModelFrame, *vectors: Array) -> Model:
         drafts.append(_Draft(details, term.names, np.zeros((0, len(term.names)))))
 
     local = LocalMatrix((*sources, *(s.source for s in smooths)), frame.rows.covariates, len(frame))
-    require_room("The model", min(local.size, sum(map(len, transforms)) + _size(smooths)))
+    require_room("The model", sum(t.basis.size for t in parametric) + sum(s.size for s in smooths))
     products = local.cross_products(None, [np.ones(len(frame)), *vectors])
     for smooth, span in zip(smooths, local.spans[len(sources) :], strict=True):
         transform, copies = _centred_copies(smooth, products[span, local.size], frame)
@@ -152,13 +151,6 @@ def build_model(frame: ModelFrame, *vectors: Array) -> Model:
         design = _assemble(matrix, drafts, mix, kept)
         products = np.delete(np.delete(products, redundant, axis=0), redundant, axis=1)
     return Model(design, ModelMatrix(local, design.transform), products)
-
-
-def _size(smooths: list[SmoothTerm]) -> int:
-    return sum(
-        s.source.functions.size // s.smooth.basis.functions.size * s.smooth.basis.size
-        for s in smooths
-    )
 
 
 def _centred_copies(term: SmoothTerm, sums: Array, frame: ModelFrame) -> tuple[Array, list[_Draft]]:

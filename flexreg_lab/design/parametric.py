@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.linalg import solve_triangular
+from scipy.linalg import block_diag, solve_triangular
 
 from flexreg_lab import bases
 from flexreg_lab.bases.band import Array
@@ -67,11 +67,27 @@ def level_names(levels: pd.Index) -> list[str]:
     return [f"{level:.15g}" if isinstance(level, float) else str(level) for level in levels]
 
 
-def orthonormalised(terms: list[ParametricTerm], frame: ModelFrame) -> tuple[Source, Array]:
-    """The terms' columns P as PM, which is nearly orthonormal, with the triangular M.
+def orthonormalised(
+    terms: list[ParametricTerm], frame: ModelFrame
+) -> tuple[list[Source], Array, Array]:
+    """Local functions F, their transform T, and the triangular M, such that FT = PM is nearly
+    orthonormal, where P holds the terms' own columns.
 
-    Cross-products square the condition number, which columns such as year and year² cannot afford.
+    Cross-products square the condition number. Columns such as year and year² cannot afford that,
+    so they are mixed before any product is taken. B-splines can, and so stay sparse.
     """
+    triangle = _triangle(terms, frame)
+    mix = solve_triangular(triangle, np.eye(len(triangle)))
+    if len(terms) <= 3 and np.linalg.cond(triangle / np.linalg.norm(triangle, axis=0)) < 200:
+        sources = [Source(term.basis.functions, term.labels) for term in terms]
+        return sources, block_diag(*(term.basis.transform for term in terms)) @ mix, mix
+    labels = tuple(label for term in terms for label in term.labels)
+    mixed = partial(_mixed, tuple(term.basis for term in terms), mix)
+    return [Source(Dense(mixed, len(mix), len(labels)), labels)], np.eye(len(mix)), mix
+
+
+def _triangle(terms: list[ParametricTerm], frame: ModelFrame) -> Array:
+    """R with RᵀR close to PᵀP / n. Collinear columns are an error."""
     labels = tuple(label for term in terms for label in term.labels)
     owners = [term.label for term in terms for _ in term.names]
     members, identity = tuple(term.basis for term in terms), np.eye(len(owners))
@@ -86,8 +102,7 @@ def orthonormalised(terms: list[ParametricTerm], frame: ModelFrame) -> tuple[Sou
         lengths = np.linalg.norm(triangle, axis=0)
         dependent = np.abs(np.diag(triangle)) <= (1e-11 if step == 1 else 1e-6) * lengths
         if not dependent.any():
-            mix = solve_triangular(triangle, identity) * np.sqrt(len(frame) / step)
-            return Source(Dense(partial(_mixed, members, mix), len(mix), len(labels)), labels), mix
+            return triangle / np.sqrt(len(frame) / step)
     if len(frame) < len(owners):
         raise too_few_rows(len(frame), len(owners))
     last = int(np.argmax(dependent))

@@ -32,6 +32,12 @@ class SmoothTerm:
     edf: float | None
 
     @property
+    def size(self) -> int:
+        """The number of coefficients in all its copies."""
+        basis = self.smooth.basis
+        return self.source.functions.size // basis.functions.size * basis.size
+
+    @property
     def is_random(self) -> bool:
         return self.part.options.get("bs") == "re"
 

@@ -56,7 +56,7 @@ class Noise:
         precision, root = 1 / (1 - self.links**2), np.sqrt(self.weights)
         diagonal = self.weights * (precision + np.roll(precision - 1, -1))
         beside = self.links * precision * root * np.roll(root, 1)
-        lagged = matrix.reduce(matrix.local.lagged_products(beside, [residuals]))
+        lagged = matrix.reduce(matrix.local.lagged_products(beside, residuals))
         return matrix.gram(diagonal, residuals) - lagged - lagged.T
 
 

@@ -134,6 +134,9 @@ def _draw_term(
         curves = {label: part.assign(x=part.iloc[:, 0]) for label, part in tables.items()}
         ylabel = f"effect of {name}" if term.kind == "parametric" else term.label
         fits.draw_curves(ax, curves, points, name, ylabel)
+        if points and len(heights) > 1000:  # the few farthest residuals would flatten the curve
+            shown = np.append(np.quantile(heights, [0.02, 0.98]), table[["lower", "upper"]])
+            ax.set_ylim(shown.min() - 0.05 * np.ptp(shown), shown.max() + 0.05 * np.ptp(shown))
 
 
 def _split_columns(frame: ModelFrame) -> tuple[list[str], list[str]]:

@@ -66,7 +66,7 @@ def draw_curves(
         axes.fill_between(
             curve["x"], curve["lower"], curve["upper"], color=colour, alpha=0.25, lw=0
         )
-        axes.plot(curve["x"], curve["estimate"], color=colour, label=_plain(label))
+        axes.plot(curve["x"], curve["estimate"], color=colour, label=plain(label))
     if any(curves):
         axes.legend()
     return labelled(axes, xlabel, ylabel)
@@ -77,8 +77,8 @@ def draw_levels(ax: "Axes", tables: Mapping[str, pd.DataFrame], xlabel: str, yla
     for i, ((label, table), colour) in enumerate(zip(tables.items(), cycle(PALETTE))):
         places = np.arange(len(table)) + 0.15 * (i - (len(tables) - 1) / 2)
         ax.vlines(places, table["lower"], table["upper"], color=colour)
-        ax.plot(places, table["estimate"], "o", color=colour, markersize=6, label=_plain(label))
-    names = [_plain(f"{v:g}" if isinstance(v, float) else str(v)) for v in table.iloc[:, 0]]
+        ax.plot(places, table["estimate"], "o", color=colour, markersize=6, label=plain(label))
+    names = [plain(f"{v:g}" if isinstance(v, float) else str(v)) for v in table.iloc[:, 0]]
     ax.set_xticks(range(len(names)), names, rotation=90 if len("".join(names)) > 25 else 0)
     ax.set_xlim(-0.5, len(names) - 0.5)
     if any(tables):
@@ -98,7 +98,7 @@ def draw_map(ax: "Axes | None", grid: pd.DataFrame, data: pd.DataFrame, label: s
     far = KDTree(sites).query(cells, distance_upper_bound=TOO_FAR)[0] > TOO_FAR
     heights = np.ma.array(grid["estimate"], mask=far).reshape(len(x), len(y)).T
     filled = axes.contourf(np.asarray(x), np.asarray(y), heights, levels=12)
-    axes.figure.colorbar(filled, ax=axes, label=_plain(label))
+    axes.figure.colorbar(filled, ax=axes, label=plain(label))
     if len(sites := data.drop_duplicates()) <= 1000:
         axes.scatter(sites.iloc[:, 0], sites.iloc[:, 1], s=6, c="white", edgecolors="black", lw=0.3)
     return labelled(axes, *corners.columns)
@@ -118,12 +118,12 @@ def draw_normal_quantiles(ax: "Axes", values: NDArray, ylabel: str) -> "Axes":
 def labelled(ax: "Axes", xlabel: str, ylabel: str) -> "Axes":
     import matplotlib.dates as dates
 
-    ax.set(xlabel=_plain(xlabel), ylabel=_plain(ylabel))
+    ax.set(xlabel=plain(xlabel), ylabel=plain(ylabel))
     if isinstance(locator := ax.xaxis.get_major_locator(), dates.AutoDateLocator):
         ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
     return ax
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     """Stop Matplotlib from reading a column name with dollar signs as mathematics."""
     return text.replace("$", r"\$")

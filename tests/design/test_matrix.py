@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import flexreg_lab as fl
-from flexreg_lab.design import build_model, matrix, read_model
+from flexreg_lab.design import build_model, matrix, products, read_model
 from flexreg_lab.fitting.least_squares import Noise
 
 
@@ -17,15 +17,14 @@ def simulated(n):
 
 
 @pytest.mark.parametrize("kept", [0, 10**9])
-@pytest.mark.parametrize(
-    ("terms", "is_wide"), [("x + s(x) + te(x, z)", False), ("factor(g) + s(x, k=8)", True)]
-)
-def test_products_in_blocks_are_the_dense_ones(monkeypatch, terms, is_wide, kept):
-    monkeypatch.setattr(matrix, "BLOCK_VALUES", 1)
+@pytest.mark.parametrize("small", [0, 10**12])
+@pytest.mark.parametrize("terms", ["x + s(x) + te(x, z)", "factor(g) + s(x, k=8) + s(z, bs='tp')"])
+def test_products_in_blocks_are_the_dense_ones(monkeypatch, terms, small, kept):
+    monkeypatch.setattr(matrix, "BLOCK_ROWS", 1000)
+    monkeypatch.setattr(products, "SMALL", small)
     monkeypatch.setattr(matrix, "MAX_KEPT_VALUES", kept)
     data, rng = simulated(2500), np.random.default_rng(1)
     blocked = build_model(read_model(f"y ~ {terms}", data)).matrix
-    assert blocked.local.is_wide == is_wide
     assert len(list(blocked.local.blocks())) == 3
     dense = np.vstack([blocked.take(rows).toarray() for rows in np.split(np.arange(2500), 5)])
     beta, v = rng.normal(size=dense.shape[1]), rng.normal(size=2500)
