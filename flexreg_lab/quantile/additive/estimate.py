@@ -1,0 +1,59 @@
+"""`quantile_gam`: from a formula and a table to smooth quantile curves."""
+
+import warnings
+from typing import Any
+
+from flexreg_lab.design import read_model
+from flexreg_lab.fitting import ConvergenceWarning
+from flexreg_lab.fitting.threads import one_blas_thread
+from flexreg_lab.quantile.additive.fit import QuantileGamFit
+from flexreg_lab.quantile.additive.level import fit_level
+from flexreg_lab.quantile.additive.pilot import fit_pilot
+from flexreg_lab.quantile.levels import read_levels
+
+
+def quantile_gam(
+    formula: str,
+    data: Any,
+    tau: Any = 0.5,
+    weights: Any = None,
+    *,
+    noncrossing: bool = True,
+    borrow: bool = True,
+) -> QuantileGamFit:
+    """Fit the τ-quantile of y as parametric terms + smooths, with each λ chosen from the data.
+
+    Parameters
+    ----------
+    formula
+        Any formula that `gam` takes, such as ``"y ~ s(x) + te(u, v) + group"``.
+    data
+        A pandas or Polars DataFrame, or a dict of columns. Rows with a missing value are dropped.
+    tau
+        A level between 0 and 1, or a list of them.
+    weights
+        A vector or a column's name. Whole numbers count repeated rows. Any others are relative.
+    noncrossing
+        Whether to sort the levels' curves wherever they cross.
+    borrow
+        Whether the penalty may pull a curve towards the shape of a location-scale fit to all the
+        rows, which steadies the tails. If not, it pulls towards a straight line as in `gam`, and
+        so it always does for a smooth that is given `penalty=` or `edf=`.
+
+    Examples
+    --------
+    >>> from flexreg_lab import load_dataset
+    >>> fit = quantile_gam("bmi ~ s(age)", load_dataset("nhanes"), tau=[0.5, 0.9])
+    >>> fit.predict({"age": [10, 50]}).round()
+    array([[19., 27.],
+           [29., 40.]])
+    """
+    frame = read_model(formula, data, weights)
+    levels = read_levels(tau, frame.weights)
+    with one_blas_thread():
+        pilot = fit_pilot(frame)
+        parts = tuple(fit_level(pilot, level, borrow) for level in levels.ascending)
+    fit = QuantileGamFit(frame, levels, noncrossing, pilot.regression.design, parts)
+    if not fit.converged:
+        warnings.warn(fit.trouble, ConvergenceWarning, stacklevel=2)
+    return fit

@@ -1,0 +1,54 @@
+"""The check loss with its corner rounded off, so that Newton's method applies."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from flexreg_lab.bases.band import Array
+from flexreg_lab.quantile.levels import check_loss
+
+
+def smoothed_check_loss(residuals: Any, tau: float, bandwidth: float) -> Array:
+    """(τ − 1)r + h log(1 + exp(r / h)): the mean check loss of r plus logistic noise of scale h.
+
+    >>> smoothed_check_loss([-2, 0, 2], 0.75, bandwidth=0.1).round(3)
+    array([0.5  , 0.069, 1.5  ])
+    """
+    if not bandwidth > 0:
+        raise ValueError(f"bandwidth must be positive, not {bandwidth!r}. See check_loss for 0.")
+    rounding = bandwidth * np.log1p(np.exp(-np.abs(residuals) / bandwidth))
+    return check_loss(residuals, tau) + rounding
+
+
+@dataclass(frozen=True)
+class Loss:
+    """The smoothed check loss, with what it does to errors of a known distribution.
+
+    `density` is its mean curvature. Minimising it is, on average, least squares on the working
+    residuals slope / density, and `variance` is theirs. As the bandwidth shrinks, these two become
+    the errors' density f at the quantile, and τ(1 − τ) / f².
+    """
+
+    tau: float
+    bandwidth: float
+    density: float
+    variance: float
+
+    @classmethod
+    def on(cls, errors: Array, weights: Array, bandwidth: float, tau: float | None) -> "Loss":
+        """With no `tau`, take the one that makes zero the minimum for these errors."""
+        signs = np.tanh(errors / (2 * bandwidth))
+        mean, square = weights @ signs / weights.sum(), weights @ signs**2 / weights.sum()
+        # The floors matter only when the errors are all tied, or all far from zero.
+        density = max(1 - square, 1e-6) / (4 * bandwidth)
+        variance = max(square - mean**2, 1e-6) / (4 * density**2)
+        return cls((1 - mean) / 2 if tau is None else tau, bandwidth, density, variance)
+
+    def slope(self, errors: Array) -> Array:
+        return self.tau - 0.5 + np.tanh(errors / (2 * self.bandwidth)) / 2
+
+    def curvature(self, errors: Array) -> Array:
+        """The second derivative, plus a little that keeps a row far from the curve in play."""
+        scaled = errors / (2 * self.bandwidth)
+        return (1 - np.tanh(scaled) ** 2 + 0.02 / (1 + np.abs(scaled))) / (4 * self.bandwidth)

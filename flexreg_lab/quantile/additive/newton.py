@@ -1,0 +1,122 @@
+"""Minimising a penalised, smoothed check loss, while choosing λ.
+
+The objective is (2 / density) Σ weightᵢ loss((yᵢ − xᵢᵀβ) / spreadᵢ) + (β − anchor)ᵀS(β − anchor).
+The factor in front makes its expected curvature that of weighted least squares, so λ and edf mean
+what they do in `gam`, and λ can be chosen by the same marginal likelihood.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from flexreg_lab.bases.band import Array
+from flexreg_lab.design import Design, ModelMatrix
+from flexreg_lab.fitting.criteria import MarginalLikelihood
+from flexreg_lab.fitting.families import Gaussian
+from flexreg_lab.fitting.likelihood import Likelihood
+from flexreg_lab.fitting.links import LINKS
+from flexreg_lab.fitting.newton import Minimum
+from flexreg_lab.fitting.penalised import Cholesky, Quadratic, Solution
+from flexreg_lab.fitting.smoothness import Search
+from flexreg_lab.quantile.additive.loss import Loss
+
+
+class _KnownVariance(Gaussian):
+    known_scale = True
+
+    def __init__(self, scale: float) -> None:
+        self.scale = scale
+
+    def best_scale(self, *_: Any) -> float:
+        return self.scale
+
+
+def marginal_likelihood(variance: float | None, weights: Array) -> MarginalLikelihood:
+    """REML for least squares, where the variance is known or else is to be estimated."""
+    family = Gaussian() if variance is None else _KnownVariance(variance)
+    return MarginalLikelihood(Likelihood(family, LINKS["identity"], weights, weights), True)
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """Coefficients, their values at the data, and the choice of λ that led to them.
+
+    `move` is the squared length of the last step, in standard errors.
+    """
+
+    coefficients: Array
+    fitted: Array
+    smoothness: Minimum[Solution] | None = None
+    move: float = np.inf
+
+    @property
+    def solution(self) -> Solution:
+        """The working least-squares problem at the chosen λ."""
+        assert self.smoothness is not None
+        return self.smoothness.state
+
+
+@dataclass(frozen=True, eq=False)
+class Regression:
+    """A response to fit, with its local spread. `information` is Xᵀ diag(weight / spread²) X."""
+
+    design: Design
+    matrix: ModelMatrix
+    y: Array
+    weights: Array
+    spread: Array
+    information: Array
+
+    def errors(self, curve: Curve) -> Array:
+        return (self.y - curve.fitted) / self.spread
+
+    @cached_property
+    def precision(self) -> Array:
+        return self.weights / self.spread**2
+
+    def search(self, loss: Loss) -> Search:
+        criterion = marginal_likelihood(loss.variance, self.weights)
+        return Search.over(self.design, criterion, self.information)
+
+    def improve(
+        self, curve: Curve, loss: Loss, anchor: Array | float = 0.0, hold_penalty: bool = False
+    ) -> Curve:
+        """Choose λ for the working residuals, and take one Newton step at that λ."""
+        errors, departure = self.errors(curve), curve.coefficients - anchor
+        slope, curvature = loss.slope(errors), loss.curvature(errors)
+        products = self.matrix.gram(
+            self.precision * curvature / loss.density, self.spread * slope / curvature
+        )
+        hessian, score = products[:-1, :-1], products[:-1, -1]
+
+        smoothness = curve.smoothness
+        if smoothness is None or not hold_penalty:
+            squares = self.weights @ slope**2 / loss.density**2
+            working = Quadratic(self.information, score, squares, departure)
+            # Far from the answer, look over every λ again: the criterion is flat for large ones.
+            start = None if smoothness is None or curve.move > 10 else smoothness.at
+            smoothness = self.search(loss).best(working, start, tolerance=1e-3)
+        penalty = smoothness.state.penalty
+
+        pull = score - penalty * departure
+        step = Cholesky(hessian, penalty).solve(pull)
+        change = self.matrix @ step
+        fall = change / self.spread
+
+        def ascent(length: float) -> float:
+            data = (self.weights * fall) @ loss.slope(errors - length * fall) / loss.density
+            return (penalty * step) @ (departure + length * step) - data
+
+        # The objective is convex, so it has fallen if its slopes halfway and at the end sum to
+        # less than zero. Slopes, unlike values, are not swamped by one huge residual.
+        length = 1.0
+        while length > 1e-12 and ascent(length / 2) + ascent(length) > 0:
+            length /= 2
+        return Curve(
+            curve.coefficients + length * step,
+            curve.fitted + length * change,
+            smoothness,
+            float(step @ pull) / loss.variance,
+        )

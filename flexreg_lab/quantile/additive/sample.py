@@ -1,0 +1,59 @@
+"""Quantiles of weighted values, where a weight of 2 is a value seen twice."""
+
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from flexreg_lab.bases.band import Array
+
+
+def as_counts(weights: Array) -> Array:
+    """Whole numbers count rows. Others are relative, and are scaled to sum to (Σw)² / Σw²."""
+    if (weights % 1 == 0).all():
+        return weights
+    relative = weights / weights.max()
+    return relative * relative.sum() / (relative @ relative)
+
+
+def quantiles(values: Array, counts: Array, levels: Any) -> Array:
+    """Interpolate between the sorted values, of which the i-th of n stands at (i − ½) / n."""
+    if (counts == 1).all():
+        return np.interp(
+            np.multiply(levels, len(values)), np.arange(0.5, len(values)), np.sort(values)
+        )
+    order = np.argsort(values)
+    counts = counts[order]
+    ends, margin = np.cumsum(counts), np.minimum(counts, 1) / 2
+    ranks = np.column_stack([ends - counts + margin, ends - margin]).ravel()
+    return np.interp(np.multiply(levels, ends[-1]), ranks, np.repeat(values[order], 2))
+
+
+def typical_size(errors: Array, counts: Array) -> float:
+    """The median of |error|, unless so many are tied at zero that higher quantiles say more."""
+    levels = np.array([0.5, 0.75, 0.9])
+    cauchy = np.tan(np.pi * levels / 2)
+    return float(np.max(quantiles(np.abs(errors), counts, levels) / cauchy))
+
+
+def tail_length(errors: Array, counts: Array, tau: float) -> tuple[float, float]:
+    """The slope of the quantile against logit τ, and the degrees of freedom of that estimate.
+
+    The slope is τ(1 − τ) / f, for a density f at the quantile. In an exponential tail it is
+    constant, so a wide difference estimates it well just where rows are scarce.
+    """
+    information = counts.sum() * tau * (1 - tau)
+    reach = 1.5 * information**-0.2
+    edge = special.logit(1 - 0.5 / max(counts.sum(), 2))
+    logits = np.clip(special.logit(tau) + np.array([-reach, reach]), -edge, edge)
+    low, high = quantiles(errors, counts, special.expit(logits))
+    width = logits[1] - logits[0]
+    return float((high - low) / width), max(float(information * width), 2.0)
+
+
+def resolution(y: Array) -> float:
+    """A size of residual that cannot be told from rounding error."""
+    middle = np.median(y)
+    gaps = np.abs(y - middle)
+    usual_gap = np.median(gaps[gaps > 0]) if gaps.any() else 0.0
+    return float(1e-9 * usual_gap + 1e-12 * abs(middle)) or 1e-50
