@@ -127,7 +127,7 @@ def choose_bandwidth(sample: Sample, rule: str) -> tuple[Array, str]:
     pilot = np.array([margin.sheather_jones() for margin in margins]) * widening
     if rule == "sj":
         return pilot, rule
-    least = max(1 / 8, *(margin.least / h for margin, h in zip(margins, pilot, strict=True)))
+    least = max(8 ** (-1 / len(margins)), *(margin.least / h for margin, h in zip(margins, pilot, strict=True)))
     multiple = _lowest_dip(cache(lambda m: cv_score(sample, m * pilot, margins[0])), least)
     if multiple is None:
         warnings.warn(
@@ -147,20 +147,17 @@ def cv_score(sample: Sample, bandwidth: Array, margin: Margin | None = None) -> 
         n, h = margin.n, float(bandwidth[0])
         square, at_data = margin.pairs.mean(np.sqrt(2) * h), margin.pairs.mean(h)
     else:
-        n, sites = sample.effective_n, sample.sites
-        if len(sites) > 1000:
-            sites = sites.condensed(bandwidth)
-        square, at_data = (
-            float(sample.sums(sites, GAUSSIAN, h, sites.x)[0] @ sites.weight / sample.total)
-            for h in (np.sqrt(2) * bandwidth, bandwidth)
-        )
+        # Two Gaussians of bandwidth h / √2 convolve to one of bandwidth h.
+        sums = sample.kernel_sum(GAUSSIAN, bandwidth / np.sqrt(2), rough=True)
+        n, at_data = sample.effective_n, sums.integrated_square()
+        square = replace(sums, bandwidth=bandwidth).integrated_square()
     own = float(np.prod(GAUSSIAN(np.zeros(1)) / bandwidth))
     return square - 2 * (n * at_data - own) / max(n - 1, 1e-3)
 
 
 def _lowest_dip(score: Callable[[float], float], least: float) -> float | None:
     """Ties send the score to −∞ as h shrinks, so a fall towards the lower end is no minimum."""
-    tried = np.geomspace(least, 6, 25).tolist()
+    tried = np.geomspace(least, 6, int(6 * np.log(6 / least))).tolist()
     scores = [*map(score, tried), np.inf]
     dips = [i for i in range(1, len(tried)) if scores[i - 1] > scores[i] <= scores[i + 1]]
     return refined(score, tried, min(dips, key=scores.__getitem__)) if dips else None

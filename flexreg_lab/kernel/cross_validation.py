@@ -10,12 +10,12 @@ from flexreg_lab.bases.band import Array
 from flexreg_lab.kernel.neighbours import distance_to_neighbour
 from flexreg_lab.kernel.polynomial import n_terms
 from flexreg_lab.kernel.search import refined
-from flexreg_lab.kernel.sites import Sites, distinct_points, typical_spread
+from flexreg_lab.kernel.sites import Sites, number_points, typical_spread
 from flexreg_lab.kernel.smoother import Local, Smoother
 from flexreg_lab.kernel.windows import GaussianWindow, TricubeWindow, Window
 
-MANY_ROWS = 20_000
-CELLS_PER_SPREAD = {1: 1000, 2: 25}
+MANY_ROWS = 2000
+CELLS_PER_SPREAD = {1: 60, 2: 5}
 STEP = 1.4
 
 
@@ -61,7 +61,7 @@ def best_bandwidth(rows: Sites, degree: int) -> Array:
     spread = typical_spread(rows.x) if len(rows.x) == 1 else trimmed_sd(rows.x)
 
     def candidates(points: Array) -> Array:
-        sites = distinct_points(points)[0]
+        sites = number_points(points)[0]
         # Far below the gap between neighbours the curve only joins the dots, or the means of ties.
         gap = np.median(distance_to_neighbour(sites, sites, spread, 2))
         extent = np.ptp(np.quantile(sites, [0.02, 0.98], axis=1), axis=0) / spread
@@ -96,12 +96,12 @@ def _best(
     if len(rows) <= MANY_ROWS:
         return _descend(Trial.of(rows, degree), degree, window, candidates(rows.x))
     cell = typical_spread(rows.x) / CELLS_PER_SPREAD[len(rows.x)]
-    for _ in range(4):
+    for _ in range(6):
         trial = Trial.of(rows, degree, cell)
         best = _descend(trial, degree, window, candidates(trial.points.x))
         if (cell <= window(best).detail).all() or len(trial.points) > len(rows) / 2:
             break
-        cell = window(best).detail / 4  # the cells were too coarse to show the curve's detail
+        cell = window(best).detail / 2  # the cells were too coarse to show the curve's detail
     return best
 
 

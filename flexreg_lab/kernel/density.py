@@ -18,7 +18,7 @@ from flexreg_lab.kernel import bandwidths
 from flexreg_lab.kernel.options import as_reported, rule_or_numbers
 from flexreg_lab.kernel.sample import Sample, read_sample
 from flexreg_lab.kernel.shapes import GAUSSIAN, Kernel, kernel_named
-from flexreg_lab.kernel.sites import Sites
+from flexreg_lab.kernel.sums import KernelSum
 from flexreg_lab.plots import densities, house_style
 
 if TYPE_CHECKING:
@@ -103,7 +103,7 @@ class Density:
     def predict(self, points: Any = None) -> Array:
         """The density at each point (by default, at the rows used); NaN where one is missing."""
         rows, x = self._read(points)
-        return rows.spread(self._sums(x)[0])
+        return rows.spread(self._sum.at(x)[0])
 
     def interval(self, points: Any = None, level: float = 0.95) -> pd.DataFrame:
         """A variability band: a table of `estimate`, `se`, `lower` and `upper`.
@@ -113,7 +113,7 @@ class Density:
         """
         multiple = special.ndtri(upper_tail(level))
         rows, x = self._read(points)
-        estimate, *squared = self._sums(x)
+        estimate, *squared = self._sum.at(x)
         share = np.full(len(estimate), 1 / self.sample.effective_n)  # of the weight, for one row
         if squared:
             np.divide(squared[0], estimate * self.sample.total, out=share, where=estimate > 1e-300)
@@ -139,10 +139,10 @@ class Density:
             raise ValueError("Modes are found for one variable with the gaussian kernel.")
         h, (bounds,) = self._bandwidth[0], self.sample.bounds
         # The estimate is concave only within h of a value, so a mode can be nowhere else.
-        cells = np.unique(np.floor(self._sites.x[0] / h))
+        cells = np.unique(np.floor(self._sum.sites.x[0] / h))
         steps = np.unique(np.round(20 * cells[:, None]) + np.arange(-22, 43))
         x = np.unique(np.clip(steps * h / 20, bounds.low, bounds.high))
-        f = np.pad(self._sums(x[None])[0], 1, mode="reflect")
+        f = np.pad(self._sum.at(x[None])[0], 1, mode="reflect")
         peak = np.flatnonzero((f[1:-1] > f[:-2]) & (f[1:-1] >= f[2:]))
         before, at, after = f[peak], f[peak + 1], f[peak + 2]
         vertex = (after - before) / (2 * (2 * at - before - after))
@@ -190,7 +190,7 @@ class Density:
             x = self._axis(0, 512)
             if x[1] - x[0] > self._bandwidth[0] / 4:  # an even grid would step over the peaks
                 step = self._bandwidth[0] / 4
-                cells = np.unique(np.round(self._sites.x[0] / step))
+                cells = np.unique(np.round(self._sum.sites.x[0] / step))
                 near = np.unique(cells[:: 1 + len(cells) // 5000, None] + np.arange(-14, 15)) * step
                 x = np.union1d(x, np.clip(near, x[0], x[-1]))
             x = self._columns[0].as_given(x)
@@ -209,8 +209,8 @@ class Density:
         return self.sample.columns
 
     @cached_property
-    def _sites(self) -> Sites:
-        return self.sample.sites_for(self.kernel, self._bandwidth)
+    def _sum(self) -> KernelSum:
+        return self.sample.kernel_sum(self.kernel, self._bandwidth)
 
     def _axis(self, axis: int, count: int) -> Array:
         x, bounds = self.sample.rows.x[axis], self.sample.bounds[axis]
@@ -225,9 +225,3 @@ class Density:
             x, index = self.sample.read_points(points)
         complete = ~np.isnan(x).any(axis=0)
         return Rows({}, np.zeros(0), complete, index), x[:, complete]
-
-    def _sums(self, x: Array) -> Array:
-        inside = np.all([b.holds(v) for b, v in zip(self.sample.bounds, x, strict=True)], axis=0)
-        sums = np.zeros((1 + len(self._sites.y), x.shape[1]))
-        sums[:, inside] = self.sample.sums(self._sites, self.kernel, self._bandwidth, x[:, inside])
-        return sums

@@ -6,7 +6,7 @@ import numpy as np
 
 from flexreg_lab.bases.band import Array, Index
 
-BLOCK_PAIRS = 32_768  # small enough to stay in the processor's cache
+BLOCK_PAIRS = 20_000  # small enough to stay in the processor's cache
 
 
 def blocks(targets: Array, points: Array, reach: Array) -> Iterator[tuple[Index, Index]]:

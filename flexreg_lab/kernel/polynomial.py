@@ -43,7 +43,7 @@ def equivalent_kernels(offsets: Array, weights: Array, degree: int) -> tuple[Arr
                 share = np.vecdot(earlier_weighted, q) / earlier_norm
                 q = q - share[:, None] * earlier
                 at_target = at_target - share * earlier_at_target
-                removed = removed + share * np.vecdot(earlier_weighted, earlier) * share
+                removed = removed + share**2 * np.where(share, earlier_norm, 0)
             weighted = weights * q
             norm = np.vecdot(weighted, q)
             norm[norm <= NEGLIGIBLE * removed] = np.inf

@@ -132,7 +132,7 @@ def _read(formula: str, data: Any, weights: Any, degree: Any) -> tuple[ModelFram
     if sites := rows.few(needed - 1) if needed > 2 else None:
         raise ValueError(
             f"A polynomial of degree {degree} needs {needed} distinct values of "
-            f"{' and '.join(labels)}, and there are {len(sites)}. Use a lower degree."
+            f"{' and '.join(map(repr, labels))}, and there are {len(sites)}. Use a lower degree."
         )
     return frame, rows
 

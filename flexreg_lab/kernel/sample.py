@@ -12,15 +12,13 @@ from flexreg_lab.bases.band import Array
 from flexreg_lab.design import read_numbers, read_weights
 from flexreg_lab.design.table import Column, column_names, not_numbers, read_column, read_columns
 from flexreg_lab.kernel.bounds import Bounds, read_bounds
-from flexreg_lab.kernel.interpolation import interpolated
-from flexreg_lab.kernel.neighbours import blocks
 from flexreg_lab.kernel.shapes import GAUSSIAN, Kernel
-from flexreg_lab.kernel.sites import EXACT_SITES, Sites, thinned, typical_spread
+from flexreg_lab.kernel.sites import Sites, typical_spread
+from flexreg_lab.kernel.sums import KernelSum
 
 MANY_ROWS = 20_000
-CELLS_PER_SPREAD = {1: 200, 2: 40}
-CELLS_PER_BANDWIDTH = {1: 5, 2: 4}
-MAX_PAIRS = 5e9
+CELLS_PER_SPREAD = {1: 128, 2: 30}
+CELLS_PER_BANDWIDTH = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,43 +47,23 @@ class Sample:
         return typical_spread(self.rows.x) / CELLS_PER_SPREAD[len(self.names)]
 
     @cached_property
+    def few(self) -> Sites | None:
+        return self.rows.few()
+
+    @cached_property
     def sites(self) -> Sites:
         """The distinct values or, if there are very many, a finely condensed copy."""
-        if len(self.rows) <= MANY_ROWS:
-            return self.rows.distinct()
-        return self.rows.few() or self.rows.condensed(self.cell).distinct()
+        many = len(self.rows) > MANY_ROWS
+        return self.few or (self.rows.condensed(self.cell) if many else self.rows).distinct()
 
-    def sites_for(self, kernel: Kernel, bandwidth: Array) -> Sites:
-        """As few sites as give the estimate. A kernel with corners needs the values themselves."""
-        if kernel.name != GAUSSIAN.name:
-            return self.rows.distinct()
-        widths = bandwidth / CELLS_PER_BANDWIDTH[len(self.names)]
-        is_fine = len(self.rows) <= MANY_ROWS or (self.cell <= widths).all()
-        if is_fine and len(self.sites) <= EXACT_SITES and len(self.rows) <= MANY_ROWS:
-            return self.sites
-        return self.rows.few() or (self.sites if is_fine else self.rows).condensed(widths)
-
-    def sums(self, sites: Sites, kernel: Kernel, bandwidth: Array, targets: Array) -> Array:
-        """The density at the targets, and below it the same sum with squared sampling weights."""
-        masses = np.array([sites.weight, *(sites.weight * sites.y)]) / self.total / bandwidth.prod()
-
-        def exact(points: Array) -> Array:
-            result = np.empty((len(masses), points.shape[1]))
-            for group, near in blocks(points, sites.x, kernel.reach * bandwidth[:, None]):
-                heights = 1.0
-                for t, x, h, bounds in zip(points, sites.x, bandwidth, self.bounds, strict=True):
-                    images = bounds.images(t[group], kernel.reach * h)
-                    first, *rest = (kernel((x[near] - v[:, None]) / h) for v in [t[group], *images])
-                    heights = heights * sum(rest, first)
-                result[:, group] = masses[:, near] @ np.transpose(heights)
-            return result
-
-        if kernel.name != GAUSSIAN.name:
-            _require_time(sites, targets, kernel.reach * bandwidth[0])
-        elif len(self.rows) > EXACT_SITES and targets.shape[1] > MANY_ROWS:
-            peak = exact(thinned(self.rows.x, 50)).max(axis=1)
-            return np.maximum(interpolated(exact, targets, 4 * bandwidth, 1e-7 * peak), 0)
-        return exact(targets)
+    def kernel_sum(self, kernel: Kernel, bandwidth: Array, rough: bool = False) -> KernelSum:
+        """Over as few sites as will do. A kernel with corners needs the values themselves."""
+        if self.few or kernel.name != GAUSSIAN.name:
+            sites = self.few or self.rows.distinct()
+            return KernelSum(sites, kernel, bandwidth, self.bounds, exact=not rough)
+        widths = bandwidth / (1 if rough else CELLS_PER_BANDWIDTH)
+        source = self.sites if (self.cell <= 0.7 * widths).all() else self.rows
+        return KernelSum(source.condensed(widths), kernel, bandwidth, self.bounds, exact=False)
 
     def read_points(self, points: Any) -> tuple[Array, pd.Index]:
         """New points, with NaN where a value is missing, and their index."""
@@ -163,12 +141,3 @@ def _columns(data: Any) -> dict[str, Column]:
         return {name: read_column(table[:, i], name) for i, name in enumerate(names)}
     name = str(getattr(data, "name", None) or "x")
     return {name: read_column(data, name)}
-
-
-def _require_time(sites: Sites, targets: Array, reach: float) -> None:
-    ends = np.searchsorted(sites.x[0], [targets[0] - reach, targets[0] + reach])
-    if np.sum(ends[1] - ends[0]) > MAX_PAIRS:
-        raise ValueError(
-            "There are too many values and points for this kernel, which is always summed exactly. "
-            'Use kernel="gaussian", or fewer points.'
-        )

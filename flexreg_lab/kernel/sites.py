@@ -33,14 +33,14 @@ class Sites:
 
     def distinct(self) -> "Sites":
         """Merge tied points, and sort."""
-        x, place = distinct_points(self.x)
+        x, place = number_points(self.x, sort=True)
         weight = np.bincount(place, self.weight)
         sums = [np.bincount(place, self.weight * y) for y in self.y]
         return Sites(x, np.reshape(sums, (-1, len(weight))) / weight, weight)
 
     def few(self, limit: int = EXACT_SITES) -> "Sites | None":
         """The distinct points, unless there are more than `limit`."""
-        if distinct_points(thinned(self.x, 2 * limit))[0].shape[1] > limit:
+        if number_points(thinned(self.x, 2 * limit))[0].shape[1] > limit:
             return None
         sites = self.distinct()
         return sites if len(sites) <= limit else None
@@ -50,11 +50,11 @@ class Sites:
 
         These keep the cell's weight, the mean and covariance of x, and the least-squares plane of
         y. So a smooth function's weighted sum is right to second order in the width, and a point
-        or a tie that is alone in its cell does not move.
+        or a tie that is alone in its cell stays alone.
         """
-        corners, weight, mean, covariance, level, cross = _cell_moments(self, widths)
-        dimension = len(widths)
-        if dimension == 1:
+        rows = self._rounded(widths[0] / 64) if len(widths) == 1 and len(self) > BLOCK_ROWS else self
+        corners, weight, mean, covariance, level, cross = _cell_moments(rows, widths)
+        if len(widths) == 1:
             variances, axes = covariance[:, 0], np.ones_like(covariance)
         else:
             variances, axes = np.linalg.eigh(covariance)
@@ -73,10 +73,33 @@ class Sites:
         shares = weight / np.maximum(2 * n_axes, 1)
         return Sites(corners[:, owner] + x * widths[:, None], y, shares[owner])
 
+    def _rounded(self, step: float) -> "Sites":
+        """Round x to a fine step, if that leaves far fewer points. It is the quickest first pass."""
+        x = self.x[0]
+        low = x.min()
+        count = (x.max() - low) / step + 2
+        if count > len(self) / 4:
+            return self
+        sums = np.zeros((1 + len(self.y), int(count)))
+        for first in range(0, len(self), BLOCK_ROWS):
+            block = slice(first, first + BLOCK_ROWS)
+            place = x[block] - (low - step / 2)
+            place *= 1 / step
+            cell, w = place.astype(np.intp), self.weight[block]
+            for total, part in zip(sums, [w, *(w * self.y[:, block])], strict=True):
+                np.add.at(total, cell, part)
+        cell = np.flatnonzero(sums[0])
+        weight = sums[0, cell]
+        return Sites(low + step * cell[None], sums[1:].take(cell, axis=1) / weight, weight)
 
-def distinct_points(x: Array) -> tuple[Array, Index]:
-    """The distinct points in order, and the place of each point among them."""
-    values, place = np.unique(x[0] if len(x) == 1 else x[0] + 1j * x[1], return_inverse=True)
+
+def number_points(x: Array, sort: bool = False) -> tuple[Array, Index]:
+    """The distinct points, and the place of each point among them."""
+    keys = x[0] if len(x) == 1 else x[0] + 1j * x[1]
+    place, values = pd.factorize(keys)
+    if sort:
+        values, rank = np.unique(values, return_inverse=True)
+        place = rank[place]
     return np.array([values.real, values.imag][: len(x)]), place
 
 
@@ -106,7 +129,7 @@ def _cell_moments(rows: Sites, widths: Array) -> tuple[Array, ...]:
     sums = np.zeros((1 + d + len(pairs) + k + k * d, corners.shape[1]))
     for block, cell, inside in blocks:
         w, y = rows.weight[block], rows.y[:, block]
-        weighted, y = (inside, y) if (w == 1).all() else (inside * w, y * w)
+        weighted, y = inside * w, y * w
         squares = [weighted[i] * inside[j] for i, j in pairs]
         parts = [w, *weighted, *squares, *y, *(v * t for v in y for t in inside)]
         for total, part in zip(sums, parts, strict=True):
@@ -131,9 +154,8 @@ def _lattice(x: Array, widths: Array) -> tuple[Array, Iterator[tuple[slice, Inde
         # Outliers or a long tail leave most cells empty, so number only the occupied ones.
         inside = x * per_width
         whole = np.floor(inside)
-        cell, keys = pd.factorize(whole[0] if len(x) == 1 else whole[0] + 1j * whole[1])
-        corners = np.array([keys.real, keys.imag][: len(x)]) * widths
-        return corners, iter([(slice(None), cell, inside - whole)])
+        corners, cell = number_points(whole)
+        return corners * widths, iter([(slice(None), cell, inside - whole)])
     shape = counts.astype(int)
 
     def blocks() -> Iterator[tuple[slice, Index, Array]]:

@@ -11,11 +11,12 @@ from flexreg_lab.bases.band import Array, Index
 from flexreg_lab.kernel.interpolation import interpolated
 from flexreg_lab.kernel.neighbours import blocks, within_reach
 from flexreg_lab.kernel.polynomial import equivalent_kernels, n_terms
-from flexreg_lab.kernel.sites import EXACT_SITES, Sites, distinct_points, thinned
+from flexreg_lab.kernel.sites import EXACT_SITES, Sites, number_points, thinned
 from flexreg_lab.kernel.windows import Window
 
-CELLS_PER_DETAIL = {1: 12, 2: 5}
-MANY_TARGETS = {1: 1000, 2: 4000}
+CELLS_PER_DETAIL = {1: 6, 2: 3}
+EXACT, CLOSE, ROUGH = 1e-18, 1e-9, 1e-5  # the relative weights that may be neglected
+MANY_TARGETS = {1: 2000, 2: 4000}
 
 
 class Local(NamedTuple):
@@ -44,14 +45,14 @@ class Smoother:
 
     @cached_property
     def _sites(self) -> Sites:
-        cells = CELLS_PER_DETAIL[len(self.rows.x)] / (4 if self.rough else 1)
+        cells = CELLS_PER_DETAIL[len(self.rows.x)] / (3 if self.rough else 1)
         return self._few or self.rows.condensed(self.window.detail / cells)
 
     def at(self, targets: Array) -> Local:
         if self._few:
-            distinct, place = distinct_points(targets)
-            return Local(*self._solve(distinct, self._few)[:3, place])
-        if targets.shape[1] <= MANY_TARGETS[len(targets)] / (4 if self.rough else 1):
+            distinct, place = number_points(targets)
+            return Local(*self._solve(distinct, self._few, EXACT)[:3, place])
+        if targets.shape[1] <= MANY_TARGETS[len(targets)]:
             return Local(*self._from_condensed(targets))
 
         def logged(points: Array) -> Array:
@@ -59,47 +60,47 @@ class Smoother:
             return np.vstack([values[0], np.log(values[1:])])
 
         pilot = self._from_condensed(thinned(self.rows.x, 50))[0]
-        allowed = 1e-4 * np.ptp(pilot) + 1e-12 * np.abs(pilot).max()
-        tolerance = np.array([allowed, 1e-3, 1e-3]) * ([3, 20, 20] if self.rough else 1)
+        allowed = 2e-4 * np.ptp(pilot) + 1e-12 * np.abs(pilot).max()
+        tolerance = np.array([allowed, 5e-3, 5e-3]) * (5 if self.rough else 1)
         values = interpolated(logged, targets, 7 * self.window.detail, tolerance)
         return Local(values[0], *np.exp(values[1:]))
 
     def matrix(self, targets: Array) -> Array:
         """Row t holds the multiplier of each y in the estimate at target t."""
-        sites, place = self.rows.distinct(), distinct_points(self.rows.x)[1]
+        sites, place = self.rows.distinct(), number_points(self.rows.x, sort=True)[1]
         matrix = np.zeros((targets.shape[1], len(sites)))
-        for group, near, kernels, *_ in self._fits(targets, sites, self._widths(targets, sites)):
+        extents = self.window.extents(targets, sites.x, self._n_terms, EXACT)
+        for group, near, kernels, *_ in self._fits(targets, sites, extents):
             matrix[np.ix_(group, near)] = kernels
         return matrix[:, place] * (self.rows.weight / sites.weight[place])
 
     def _from_condensed(self, targets: Array) -> Array:
         """Condensing is safe amid plenty of data. Elsewhere, go back to the rows themselves."""
-        *values, remoteness, widths = self._solve(targets, self._sites)
+        neglect, scale = ROUGH if self.rough else CLOSE, self.window.scale[0]
+        *values, remoteness, unit, reach = self._solve(targets, self._sites, neglect)
         result = np.array(values)
         is_sparse = result[2] * self._sites.weight.sum() > 0.1 * len(self.rows)
         is_remote = remoteness > 4 * self._n_terms
-        is_fine = widths * self.window.scale[0] < 50 * self.window.detail[0]
-        doubtful = np.flatnonzero((is_sparse | is_remote) & is_fine)
+        cells_matter = unit * scale < 50 * self.window.detail[0]
+        doubtful = np.flatnonzero((is_sparse | is_remote) & cells_matter)
         if len(doubtful):
-            reach = self.window.reach * self.window.scale[0] * widths + self.window.detail[0]
-            near = within_reach(self.rows.x[0], targets[0, doubtful], reach[doubtful])
-            exact = self._solve(targets[:, doubtful], self.rows.take(near).distinct())
-            result[:, doubtful] = exact[:3]
+            reach = reach[doubtful] * scale + self.window.detail[0]
+            near = self.rows.take(within_reach(self.rows.x[0], targets[0, doubtful], reach))
+            result[:, doubtful] = self._solve(targets[:, doubtful], near.distinct(), neglect)[:3]
         return result
 
     @property
     def _n_terms(self) -> int:
         return n_terms(len(self.rows.x), self.degree)
 
-    def _widths(self, targets: Array, sites: Sites) -> Array:
-        return self.window.widths(targets, sites.x, self._n_terms)
+    def _solve(self, targets: Array, sites: Sites, neglect: float) -> Array:
+        """Six rows: the parts of `Local`, the target's remoteness, and its window's extents.
 
-    def _solve(self, targets: Array, sites: Sites) -> Array:
-        """The parts of `Local`; 1 + the target's squared distance, in standard deviations, from
-        the middle of its neighbours; and the width of its window."""
-        result = np.empty((5, targets.shape[1]))
-        result[4] = self._widths(targets, sites)
-        for group, near, kernels, influence, total in self._fits(targets, sites, result[4]):
+        Remoteness is 1 + its squared distance from its neighbours' mean, in standard deviations.
+        """
+        result = np.empty((6, targets.shape[1]))
+        result[4:] = self.window.extents(targets, sites.x, self._n_terms, neglect)
+        for group, near, kernels, influence, total in self._fits(targets, sites, result[4:]):
             y = sites.y[0, near]
             level = y[len(y) // 2]  # differences lose nothing to a large constant in y
             variance = kernels**2 @ (1 / sites.weight[near])
@@ -112,10 +113,10 @@ class Smoother:
         return result
 
     def _fits(
-        self, targets: Array, sites: Sites, widths: Array
+        self, targets: Array, sites: Sites, extents: Array
     ) -> Iterator[tuple[Index, Index, Array, Array, Array]]:
-        units = self.window.scale[:, None] * widths
-        for group, near in blocks(targets, sites.x, self.window.reach * units):
+        units, reach = self.window.scale[:, None] * extents[:, None]
+        for group, near in blocks(targets, sites.x, reach):
             offsets = sites.x.take(near, axis=1)[:, None] - targets[:, group, None]
             offsets *= 1 / units[:, group, None]
             squares = offsets[0] ** 2 if len(offsets) == 1 else offsets[0] ** 2 + offsets[1] ** 2

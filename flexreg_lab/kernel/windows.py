@@ -2,13 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
 
 import numpy as np
 
 from flexreg_lab.bases.band import Array
 from flexreg_lab.kernel.neighbours import BLOCK_PAIRS, distance_in_sorted, distance_to_neighbour
-from flexreg_lab.kernel.shapes import GAUSSIAN
 from flexreg_lab.kernel.sites import EXACT_SITES, Sites, thinned
 
 FURTHEST_NEIGHBOUR = 6.0  # in bandwidths; the weight there is 1.5e-8
@@ -19,17 +17,21 @@ class GaussianWindow:
     """Weights exp(−u²/2), where u is the distance in bandwidths, which are `scale`."""
 
     scale: Array
-    reach: ClassVar[float] = GAUSSIAN.reach
 
     @property
     def detail(self) -> Array:
         """The distance along each coordinate within which the weights change little."""
         return self.scale
 
-    def widths(self, targets: Array, sites: Array, n_terms: int) -> Array:
-        """1, or more in a gap: enough for the polynomial to rest on one site more than it needs."""
-        distances = distance_to_neighbour(targets, sites, self.scale, n_terms + 1)
-        return np.maximum(distances / FURTHEST_NEIGHBOUR, 1)
+    def extents(self, targets: Array, sites: Array, n_terms: int, neglect: float) -> Array:
+        """For each target, its unit of distance and how far it has to look, both in `scale`s.
+
+        The unit is 1, or in a gap enough to give weight to one site more than the polynomial needs.
+        A site is out of sight once its weight is `neglect` times that one's.
+        """
+        needed = distance_to_neighbour(targets, sites, self.scale, n_terms + 1)
+        unit = np.maximum(needed / FURTHEST_NEIGHBOUR, 1)
+        return np.array([unit, np.hypot(needed, unit * np.sqrt(-2 * np.log(neglect)))])
 
     @staticmethod
     def weights(squares: Array) -> Array:
@@ -46,7 +48,6 @@ class TricubeWindow:
     scale: Array
     x: Array
     span: float
-    reach: ClassVar[float] = 1.0
 
     @cached_property
     def detail(self) -> Array:
@@ -55,10 +56,10 @@ class TricubeWindow:
         radii = pilot.radii(thinned(sample, 200))
         return self.scale * (radii[radii > 0].min() if radii.any() else self.span) / 4
 
-    def widths(self, targets: Array, sites: Array, n_terms: int) -> Array:
-        """The radius, or more if ties would leave the polynomial too few sites to rest on."""
+    def extents(self, targets: Array, sites: Array, n_terms: int, neglect: float) -> Array:
+        """Both are the radius, or more if ties would leave the polynomial too few sites."""
         needed = distance_to_neighbour(targets, sites, self.scale, n_terms)
-        return np.maximum(np.maximum(self.radii(targets), 1.001 * needed), 1e-100)
+        return np.tile(np.maximum(np.maximum(self.radii(targets), 1.001 * needed), 1e-100), (2, 1))
 
     def radii(self, targets: Array) -> Array:
         n = self.x.shape[1]
@@ -85,7 +86,7 @@ class TricubeWindow:
         """The rows or, if they are very many, points with the number of rows that each stands for."""
         n = self.x.shape[1]
         rows = Sites(self.x, np.empty((0, n)), np.ones(n))
-        return rows if n <= 25 * EXACT_SITES else rows.condensed(self.detail / 8)
+        return rows if n <= 25 * EXACT_SITES else rows.condensed(self.detail / 5)
 
     def _radii_in_plane(self, targets: Array, rank: int) -> Array:
         crowd = self._crowd
