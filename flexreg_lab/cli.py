@@ -1,5 +1,6 @@
 """The `flexreg` command. Each sub-command imports its work late, so that `--help` is instant."""
 
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -108,6 +109,7 @@ def grade(
     from flexreg_lab.teaching.marking import grade as grading
     from flexreg_lab.teaching.marking.terminal import progress_bar, summary
 
+    gc.freeze()  # marking collects often, and need not go through the libraries each time
     with plain_errors():
         graded = grading.grade(
             submissions,

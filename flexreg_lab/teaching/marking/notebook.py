@@ -4,6 +4,7 @@ A cell that breaks a limit is dropped, and the notebook is replayed without it.
 """
 
 import base64
+import gc
 import re
 import shutil
 import threading
@@ -188,6 +189,7 @@ class _Marking:
         if verdict.curves:
             with DRAWING:
                 part.png = base64.b64encode(verdict.curves.png()).decode()
+                gc.collect()  # a figure is a megabyte of cycles, and would linger
         return part
 
 

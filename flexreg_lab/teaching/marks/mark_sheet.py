@@ -53,9 +53,10 @@ class MarkSheet:
         for _, row in body:
             if found := re.fullmatch(r"\D*(\d+)(\.0+)?", row[ids].strip()):
                 self.students[found[1].lstrip("0")].append(row)
-        self.out_of, *others = {number(cell, place) for place, cell in maxima} - {None} or [None]
-        if others:
+        given = {number(cell, place) for place, cell in maxima} - {None}
+        if len(given) > 1:
             raise ValueError(f"{path} gives more than one maximum grade.")
+        self.out_of = next(iter(given), None)
         # Write decimals as the sheet does. With none to go by, semicolons imply decimal commas.
         written = "".join(text for _, text in maxima)
         self._comma = "," in written or ("." not in written and self.table.delimiter == ";")

@@ -287,3 +287,11 @@ def test_a_mistaken_command_gets_one_clear_message(
     assert result.exit_code == 1
     assert result.output.startswith("Error: ") and message in result.output
     assert result.output.count("\n") == 1
+
+
+def test_a_mark_sheet_for_a_mix_of_assignments_needs_them_named(tmp_path):
+    exercises = sorted((bundle_root() / "exercises").glob("*.ipynb"))[:2]
+    files = {f"a_{n}_9{n}_work.ipynb": path.read_bytes() for n, path in enumerate(exercises, 1)}
+    source = write_zip(tmp_path / "download.zip", files)
+    result = grade(source, "--out", tmp_path / "marks", "--mark-sheet", tmp_path / "export.csv")
+    assert f"{exercises[1].stem} (1). Say which count" in result.output

@@ -9,9 +9,11 @@ from authoring import practice_sheet
 from classroom import FULL, MEDIAN, RIGHT, SETUP, answer_cell, code, markdown, notebook, worked
 from nbformat import from_dict
 
+from flexreg_lab.questions import judge
 from flexreg_lab.questions.plain import from_plain
 from flexreg_lab.teaching.downloads.cells import read_cells
 from flexreg_lab.teaching.downloads.uploads import Upload
+from flexreg_lab.teaching.marking import notebook as marking
 from flexreg_lab.teaching.marking.marker import rehearse
 from flexreg_lab.teaching.marking.scheme import load_scheme
 
@@ -247,6 +249,13 @@ class TestLimits:
         crash = "import os\ndef centre(x):\n    os._exit(1)"
         cells = without(worked(released, **RIGHT | {"centre": crash}), "tutor.check")
         assert mark(cells).score == 3
+
+    def test_a_flood_of_self_checks_is_not_all_judged(self, mark, released, monkeypatch):
+        judged = []
+        monkeypatch.setattr(marking, "judge", lambda *pair: judged.append(1) or judge(*pair))
+        flood = "for _ in range(200): tutor.check('total')"
+        assert mark(worked(released, after=[flood], **RIGHT)).score == FULL
+        assert len(judged) == 2 + marking.MAX_CHECKS
 
     def test_restarts_are_capped_and_earlier_answers_kept(self, mark, released):
         cells = worked(released, **RIGHT)
