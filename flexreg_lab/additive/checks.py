@@ -35,7 +35,7 @@ def check_basis(fit: "GamFit") -> BasisCheck:
             index, p_value = _neighbour_test(fit, term, residuals, rng)
             edf, most = fit.solution.edf[term.columns].sum(), len(term.columns)
             rows[term.label] = (most, edf, index, p_value)
-            notes += _advice(term.label, edf / most, p_value)
+            notes += _advice(term, edf / most, p_value)
     if not rows:
         raise ValueError("The model has no smooth, so there is no basis size to check.")
     return BasisCheck(
@@ -46,8 +46,10 @@ def check_basis(fit: "GamFit") -> BasisCheck:
     )
 
 
-def _advice(label: str, share_used: float, p_value: float) -> list[str]:
-    if share_used > 0.85 or (share_used > 0.6 and p_value < 0.05):
+def _advice(term: Term, share_used: float, p_value: float) -> list[str]:
+    # A surface's basis starts to bind at a smaller share than a curve's does.
+    label, is_surface = term.label, len(term.covariates) > 1
+    if share_used > (0.6 if is_surface or p_value < 0.05 else 0.85):
         return [
             f"{label} uses {share_used:.0%} of its basis. Double its k and refit. If the edf and "
             "the curve barely change, the basis was large enough."

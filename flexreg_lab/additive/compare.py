@@ -30,13 +30,12 @@ def compare(*fits: GamFit) -> pd.DataFrame:
             "residual_df": [fit.n - reference_df(fit).sum() - uncertainty_df(fit) for fit in fits],
             "deviance": [fit.deviance for fit in fits],
         },
-        index=[fit.frame.formula.text for fit in fits],
+        index=pd.RangeIndex(1, len(fits) + 1, name="model"),
     )
     if family.name != "quasipoisson":
         table["aic"] = [fit.aic for fit in fits]
     table["df"], table["drop"] = -table["residual_df"].diff(), -table["deviance"].diff()
-    df = table["df"].abs().where(table["df"].abs() >= 0.5)
-    gain = (table["drop"] * np.sign(table["df"])).clip(lower=0)
+    df, gain = table["df"].where(table["df"] >= 0.5), table["drop"].clip(lower=0)
     if family.known_scale:
         return table.assign(p_value=special.chdtrc(df, gain))
     largest = int(np.argmin(table["residual_df"]))

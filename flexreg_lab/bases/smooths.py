@@ -10,11 +10,12 @@ from flexreg_lab.bases.band import Array
 from flexreg_lab.bases.checks import checked_knots, whole_number
 from flexreg_lab.bases.penalised import Penalised
 from flexreg_lab.bases.penalties import derivative_root, difference_matrix
-from flexreg_lab.bases.splines import bspline, natural, periodic, pieces_of
+from flexreg_lab.bases.splines import bspline, cardinal, periodic, pieces_of
 from flexreg_lab.bases.thin_plate import MAX_CENTRES, polynomial_count, thin_plate
 
 USUAL_SIZE = 10  # mgcv's, for the kinds that it shares with us
 DEFAULT_SIZE = 20
+MAX_STRETCH = 1e10  # the most that the range may exceed the least gap between knots
 
 
 @dataclass(frozen=True)
@@ -79,10 +80,11 @@ def default_spline(x: Array, options: Options) -> Penalised:
     options.refuse("m", "degree", "order", "period")
     knots = options.own_knots(0)
     if knots is None:
-        distinct = np.unique(np.append(x, options.ends(x)))
+        ordered = np.sort(np.append(x, options.ends(x)))
+        # 0.1 + 0.2 and 0.3 are one value, though rounding tells them apart.
+        distinct = ordered[np.append(True, np.diff(ordered) > 1e-14 * np.abs(ordered[1:]))]
         knots = _spread_knots(distinct, min(options.size(3, DEFAULT_SIZE), len(distinct)))
-    basis = natural(knots)
-    return Penalised.from_root(basis, derivative_root(basis), 2)
+    return _natural_smooth(knots)
 
 
 def cubic_regression_spline(x: Array, options: Options) -> Penalised:
@@ -91,9 +93,7 @@ def cubic_regression_spline(x: Array, options: Options) -> Penalised:
     knots = options.own_knots(0)
     if knots is None:
         knots = _quantile_knots(np.append(x, options.ends(x)), options, 3)
-    basis = natural(knots)
-    basis = basis.combined(np.linalg.inv(basis(knots)))
-    return Penalised.from_root(basis, derivative_root(basis), 2)
+    return _natural_smooth(knots)
 
 
 def cyclic_cubic_spline(x: Array, options: Options) -> Penalised:
@@ -173,6 +173,16 @@ KINDS: dict[str, Callable[[Array, Options], Penalised]] = {
     "tp": thin_plate_spline,
 }
 CYCLIC = ("cc", "cp")
+
+
+def _natural_smooth(knots: Array) -> Penalised:
+    if np.ptp(knots) > MAX_STRETCH * np.diff(knots).min():
+        raise ValueError(
+            f"its values run from {knots[0]:g} to {knots[-1]:g}, yet some lie within "
+            f"{np.diff(knots).min():.1g} of each other. Take logarithms, round, or drop far values."
+        )
+    basis = cardinal(knots)
+    return Penalised.from_root(basis, derivative_root(basis), 2)
 
 
 def _p_spline_shape(options: Options) -> tuple[int, int]:

@@ -54,6 +54,14 @@ def natural(knots: ArrayLike) -> Basis:
     return straight_at_ends(bspline(knots, clamped=True))
 
 
+def cardinal(knots: Array) -> Basis:
+    """The natural cubic splines that are each 1 at one knot and 0 at the rest."""
+    basis = bspline(knots, clamped=True)
+    curvature = derivative(basis, 2)(knots[[0, -1]])
+    conditions = np.vstack([basis(knots), curvature / np.abs(curvature).max(axis=1)[:, None]])
+    return basis.combined(np.linalg.inv(conditions)[:, : len(knots)])
+
+
 def straight_at_ends(basis: Basis) -> Basis:
     """The part of a spline basis that has no curvature at its end knots."""
     curvature = derivative(basis, 2)(pieces_of(basis).knots[[0, -1]])

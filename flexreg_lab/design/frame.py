@@ -83,7 +83,7 @@ class ModelFrame:
         values = self.rows.covariates[label]
         if label in self.levels:
             raise not_numbers(label, pd.Categorical(self.levels[label]))
-        if values.min() == values.max():
+        if values[0] == values[-1] and values.min() == values.max():
             raise ValueError(f"{label!r} is constant in the rows used. Remove it from the formula.")
         return values
 
@@ -154,8 +154,10 @@ def read_model(formula: str, data: Any, weights: Any = None) -> ModelFrame:
     if len(index) == 0:
         raise ValueError("The data have no rows.")
     prior = read_weights(weights, data, len(index))
-    present = _complete(columns, len(index)) & ~np.isnan(prior)
-    used = present & (prior > 0)
+    used = present = _complete(columns, len(index))
+    if weights is not None:
+        present = present & ~np.isnan(prior)
+        used = present & (prior > 0)
     if not used.any():
         gaps = {name: int(column.missing.sum()) for name, column in columns.items()}
         raise ValueError(f"No row is complete and has weight. Missing values by column: {gaps}.")
@@ -185,14 +187,14 @@ def read_model(formula: str, data: Any, weights: Any = None) -> ModelFrame:
         rows=Rows(covariates, _offset(parsed, known, len(prior)), used, index),
         outcome=outcome * 1.0 if outcome.dtype == bool else outcome,
         weights=prior,
-        n_missing=int((~present).sum()),
+        n_missing=len(present) - int(np.count_nonzero(present)),
     )
 
 
 def read_weights(weights: Any, data: Any, n: int) -> Array:
     """Non-negative weights for the n rows of `data`, with NaN where one is missing."""
     if weights is None:
-        return np.ones(n)
+        return np.broadcast_to(1.0, n)
     if isinstance(weights, str):
         if weights not in column_names(data):
             raise no_such_column(weights, column_names(data))
@@ -246,7 +248,8 @@ def _index(data: Any, columns: dict[str, Column]) -> pd.Index:
 def _complete(columns: dict[str, Column], n: int) -> NDArray[np.bool_]:
     complete = np.ones(n, bool)
     for column in columns.values():
-        complete &= ~column.missing
+        if not column.known_complete:
+            complete &= ~column.missing
     return complete
 
 
@@ -292,4 +295,4 @@ def _coded(label: str, values: Any, levels: pd.Index | None) -> NDArray:
 
 def _offset(formula: Formula, known: dict[str, Any], n: int) -> Array:
     parts = (_coded(e.label, _values(e, known, n), None) for e in formula.offsets)
-    return sum(parts, np.zeros(n))
+    return sum(parts, np.broadcast_to(0.0, n))

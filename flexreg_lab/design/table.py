@@ -24,6 +24,7 @@ class Column:
 
     values: Any
     kind: Kind
+    known_complete: bool = False
 
     @property
     def missing(self) -> NDArray[np.bool_]:
@@ -94,12 +95,13 @@ def read_column(values: Any, name: str) -> Column:
         raise ValueError(f"{name!r} holds complex numbers. Use their real parts or moduli.")
     if contents in NUMBERS or contents == "boolean" or series.isna().all():
         numbers = np.array(series.to_numpy(dtype=float, na_value=np.nan))
-        if np.isinf(numbers).any():
+        is_complete = bool(np.isfinite(numbers).all())
+        if not is_complete and np.isinf(numbers).any():
             raise ValueError(
                 f"{name!r} is infinite in {np.isinf(numbers).sum()} of its rows. Remove those, or "
                 "set them to NaN to have them dropped."
             )
-        return Column(numbers, "logical" if contents == "boolean" else "number")
+        return Column(numbers, "logical" if contents == "boolean" else "number", is_complete)
     return Column(pd.Categorical(series.astype("string")), "text")
 
 

@@ -75,7 +75,7 @@ def fit_least_squares(frame: ModelFrame, y: Array, noise: Noise, criterion: Crit
         products = np.delete(np.delete(model.products, -2, axis=0), -2, axis=1)
     else:
         products = noise.products(matrix, residuals)
-    floor = 1e-29 * float(noise.weights @ target**2) + 1e-100
+    floor = 1e-24 * products[-1, -1] + 1e-30 * level**2 * noise.weights.sum() + 1e-100
     search = Search.over(design, criterion, products[:-1, :-1])
 
     for _ in range(3):

@@ -33,6 +33,8 @@ class Likelihood:
 
     @cached_property
     def _tally(self) -> tuple[Array, Array]:
+        if np.ptp(self.weights) == 0:
+            return self.weights[:1], np.array([len(self.y)], dtype=float)
         weights, counts = np.unique(self.weights, return_counts=True)
         return weights, counts.astype(float)
 

@@ -13,7 +13,7 @@ from flexreg_lab.fitting.penalised import NotIdentifiedError, Quadratic, Solutio
 
 # How far log λ may go past the point where a penalty starts, or ceases, to matter.
 REACH = 18.0
-SCAN_POINTS = 9
+SCAN_STEP = 2.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +111,7 @@ class Search:
         low, high = self.low + REACH, self.high - REACH
         if self.held.all():
             return (low + high) / 2
-        starts = np.linspace(low - 2, high + 2, SCAN_POINTS)
+        starts = np.linspace(low - 2, high + 2, 2 + int((high - low + 4).max() / SCAN_STEP))
 
         def value(rho: Array) -> float:
             try:

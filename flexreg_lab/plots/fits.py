@@ -92,15 +92,16 @@ def draw_map(ax: "Axes | None", grid: pd.DataFrame, data: pd.DataFrame, label: s
 
     axes = ax or panels(1)[0]
     x, y = (grid.iloc[:, i].unique() for i in (0, 1))
-    corners = grid.iloc[:, :2]
+    corners, data = grid.iloc[:, :2], data.drop_duplicates()
     low, span = corners.min(), corners.max() - corners.min()
     cells, sites = (((table - low) / span).to_numpy(float) for table in (corners, data))
-    far = KDTree(sites).query(cells, distance_upper_bound=TOO_FAR)[0] > TOO_FAR
+    reach = max(TOO_FAR, 1.3 / np.sqrt(len(sites)))  # a sparse survey has wider gaps to bridge
+    far = KDTree(sites).query(cells, distance_upper_bound=reach)[0] > reach
     heights = np.ma.array(grid["estimate"], mask=far).reshape(len(x), len(y)).T
     filled = axes.contourf(np.asarray(x), np.asarray(y), heights, levels=12)
     axes.figure.colorbar(filled, ax=axes, label=plain(label))
-    if len(sites := data.drop_duplicates()) <= 1000:
-        axes.scatter(sites.iloc[:, 0], sites.iloc[:, 1], s=6, c="white", edgecolors="black", lw=0.3)
+    if len(data) <= 1000:
+        axes.scatter(data.iloc[:, 0], data.iloc[:, 1], s=6, c="white", edgecolors="black", lw=0.3)
     return labelled(axes, *corners.columns)
 
 

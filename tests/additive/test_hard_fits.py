@@ -39,6 +39,14 @@ def test_the_default_adapts_to_few_distinct_values(count):
     assert fl.gam("y ~ s(x)", data).predict(means.index) == pytest.approx(means, abs=0.1)
 
 
+@pytest.mark.parametrize("blur", [1e-16, 1e-10, 1e-7])
+def test_values_that_differ_only_by_rounding_fit_as_ties(blur):
+    tied = DATA.assign(x=0.3 + np.arange(80) // 16 / 10)
+    blurred = tied.assign(x=tied.x + blur * (np.arange(80) % 2))
+    expected = fl.gam("y ~ s(x)", tied).fitted
+    np.testing.assert_allclose(fl.gam("y ~ s(x)", blurred).fitted, expected, atol=1e-3)
+
+
 @pytest.mark.parametrize("method", ["REML", "GCV"])
 def test_more_coefficients_than_rows(method):
     fit = fl.gam('y ~ s(x, bs="ps", k=60) + s(z)', DATA[::3], method=method)
@@ -105,6 +113,7 @@ def test_binomial_responses_may_be_written_four_ways():
         ("y ~ s(x, bs='xx')", {}, "'xx' is unknown"),
         ("y ~ s(x, bs=ps)", {}, 'write "ps"'),
         ("y ~ s(x, bs='cr', k=81)", {}, "81 distinct values and has 80. Lower k"),
+        ("y ~ s(exp(60 * x))", {}, "Take logarithms"),
         ("y ~ s(event)", {}, r"s\(event\).*linear term or a factor"),
         ("y ~ s(x, bs='ps', knots=c(0, 0.1, 1))", {}, "even knots"),
         ("y ~ s(x, bs='ps', k=1e6)", {}, "limit"),

@@ -54,7 +54,7 @@ def test_glms_are_compared_by_chi_squared():
     small, large = (fl.gam(f"infection ~ {t}", worm, "binomial") for t in ("age", "age * sex"))
     expected = stats.chi2.sf(small.deviance - large.deviance, 2)
     assert fl.compare(small, large)["p_value"].iloc[1] == pytest.approx(expected)
-    assert fl.compare(large, small)["p_value"].iloc[1] == pytest.approx(expected)
+    assert fl.compare(large, small)["p_value"].isna().all()
 
 
 def test_a_curve_beats_a_line_and_other_rows_are_refused(crash):
@@ -114,13 +114,13 @@ def test_a_linear_terms_effect_and_slope_are_its_coefficient(pressure):
     assert slope[["estimate", "se"]].iloc[0].tolist() == pytest.approx([estimate, se])
 
 
-def test_random_effects_have_lme4s_variances_and_can_be_left_out():
+def test_random_effects_have_a_mixed_models_variance_and_can_be_left_out():
     sleep = fl.load_dataset("sleep")
     fit = fl.gam('reaction ~ days + s(subject, bs="re")', sleep)
     truth = smf.mixedlm("reaction ~ days", sleep, groups="subject").fit()
     assert fit.scale / fit.penalties.item() == pytest.approx(truth.cov_re.iloc[0, 0], rel=1e-3)
     typical = fit.predict({"days": [0, 9]}, exclude="s(subject)")
-    assert typical == pytest.approx(truth.predict({"days": [0, 9]}).to_numpy())
+    assert typical == pytest.approx(truth.predict(pd.DataFrame({"days": [0, 9]})).to_numpy())
 
 
 def test_the_basis_check_says_when_to_raise_k():
@@ -133,6 +133,14 @@ def test_the_basis_check_says_when_to_raise_k():
     assert "oubl" in small.notes[0]
     assert "No sign" in fl.gam("y ~ s(x, k=50) + s(z)", data).check_basis().notes[0]
     assert fl.gam("y ~ te(x, z, k=3)", data).check_basis().smooths["p_value"].item() < 0.01
+
+
+def test_a_surface_is_flagged_well_before_its_basis_is_used_up():
+    data = fl.load_dataset("mackerel")
+    formula = "log(density) ~ s(log(depth), k=10) + s(longitude_west, latitude, k={})"
+    small, large = (fl.gam(formula.format(k), data) for k in (30, 60))
+    assert large.aic < small.aic - 20
+    assert small.check_basis().notes[0].startswith("s(longitude_west, latitude) uses")
 
 
 def test_the_summary_reports_dropped_rows_and_escapes_names():

@@ -172,9 +172,10 @@ def test_the_default_copes_with_a_skewed_covariate(spread):
     assert np.mean((fit.fitted - truth) ** 2) < 0.01
 
 
-def test_one_wild_x_does_not_spoil_the_default():
+@pytest.mark.parametrize("far", [1e3, 1e5, 1e7, 1e8])
+def test_one_wild_x_does_not_spoil_the_default(far):
     data = simulated()
-    wild = pd.concat([data, data.iloc[:1].assign(x=1e7)])
+    wild = pd.concat([data, data.iloc[:1].assign(x=far)])
     clean, spoilt = fl.gam("y ~ s(x)", data), fl.gam("y ~ s(x)", wild)
     assert np.max(np.abs(spoilt.predict(data) - clean.fitted) / clean.interval()["se"]) < 0.5
 
