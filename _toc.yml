@@ -4,6 +4,7 @@ root: book/index
 parts:
   - caption: Splines
     chapters:
+      - file: book/07-basis-functions
       - file: book/08-regression-splines
   - caption: Penalties
     chapters:
