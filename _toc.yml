@@ -2,6 +2,9 @@
 format: jb-book
 root: book/index
 parts:
+  - caption: Revision
+    chapters:
+      - file: book/02-linear-models
   - caption: Splines
     chapters:
       - file: book/07-basis-functions
