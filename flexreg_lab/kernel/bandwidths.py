@@ -14,7 +14,7 @@ from flexreg_lab.kernel.pairs import Pairs
 from flexreg_lab.kernel.sample import Sample
 from flexreg_lab.kernel.search import refined
 from flexreg_lab.kernel.shapes import GAUSSIAN
-from flexreg_lab.kernel.sites import Sites
+from flexreg_lab.kernel.sites import thinned
 
 RULES = ("sj", "normal", "cv")
 SMOOTHS_ROUNDING = 0.6  # of the rounding step; the ripple left is 0.2% of the density
@@ -31,18 +31,17 @@ class Margin:
     has_ties: bool
 
     @classmethod
-    def of(cls, sample: Sample, axis: int) -> "Margin":
-        sites = sample.sites
-        if len(sites.x) > 1:
-            sites = Sites(sites.x[[axis]], sites.y[:0], sites.weight).distinct()
+    def of(cls, sample: Sample) -> "Margin":
+        sites, n = sample.sites, sample.effective_n
         if len(sites) == 1:
             raise ValueError(
-                f"{sample.names[axis]!r} has only one distinct value, so no rule can choose a "
+                f"{sample.names[0]!r} has only one distinct value, so no rule can choose a "
                 "bandwidth. Give it as a number."
             )
-        n = sample.effective_n
         has_ties = len(sites) < max(len(sample.rows), n - 0.5)
-        return cls(sites.x[0], sites.weight / sample.total, n, sample.bounds[axis], has_ties)
+        if sample.is_condensed:
+            has_ties = len(np.unique(thinned(sample.rows.x, 2000))) < 2000
+        return cls(sites.x[0], sites.weight / sample.total, n, sample.bounds[0], has_ties)
 
     @cached_property
     def sd(self) -> float:
@@ -117,18 +116,20 @@ class Margin:
 
 def choose_bandwidth(sample: Sample, rule: str) -> tuple[Array, str]:
     """The bandwidths, and the rule that gave them."""
-    margins = [Margin.of(sample, axis) for axis in range(len(sample.names))]
+    variables = [sample.variable(axis) for axis in range(len(sample.names))]
     # In a plane the normal reference is σ n^(−1/6), and the other rules are widened to match.
-    widening = 1.0 if len(margins) == 1 else 0.75**0.2 * sample.effective_n ** (1 / 30)
+    widening = 1.0 if len(variables) == 1 else 0.75**0.2 * sample.effective_n ** (1 / 30)
     if rule == "normal":
-        return np.array([margin.normal_reference() for margin in margins]) * widening, rule
-    if len(sample.rows.y) == 0:
-        margins = [margin.without_heaps() for margin in margins]
-    pilot = np.array([margin.sheather_jones() for margin in margins]) * widening
+        return widening * np.array([Margin.of(v).normal_reference() for v in variables]), rule
+    margins, widths = zip(*map(_plug_in, variables), strict=True)
+    pilot = widening * np.array(widths)
     if rule == "sj":
         return pilot, rule
-    least = max(8 ** (-1 / len(margins)), *(margin.least / h for margin, h in zip(margins, pilot, strict=True)))
-    multiple = _lowest_dip(cache(lambda m: cv_score(sample, m * pilot, margins[0])), least)
+    least = max(
+        8 ** (-1 / len(margins)), *(m.least / h for m, h in zip(margins, pilot, strict=True))
+    )
+    score = cache(lambda multiple: cv_score(sample, multiple * pilot, margins[0]))
+    multiple = _lowest_dip(score, least, any(margin.has_ties for margin in margins))
     if multiple is None:
         warnings.warn(
             "Cross-validation has no minimum, as happens when many values are tied. The "
@@ -140,10 +141,23 @@ def choose_bandwidth(sample: Sample, rule: str) -> tuple[Array, str]:
     return multiple * pilot, rule
 
 
+def _plug_in(sample: Sample) -> tuple[Margin, float]:
+    """The Sheather–Jones bandwidth, from a copy of the values that is fine enough to show it."""
+    for _ in range(4):
+        margin = Margin.of(sample)
+        if len(sample.rows.y) == 0:
+            margin = margin.without_heaps()
+        h = margin.sheather_jones()
+        if not sample.is_condensed or sample.cell[0] < h / 4:
+            break
+        sample = replace(sample, finest=h / 10)
+    return margin, h
+
+
 def cv_score(sample: Sample, bandwidth: Array, margin: Margin | None = None) -> float:
     """∫f̂² − 2 mean f̂₋ᵢ(xᵢ) for a Gaussian kernel: the integrated squared error, less ∫f²."""
     if len(bandwidth) == 1:
-        margin = margin or Margin.of(sample, 0)
+        margin = margin or Margin.of(sample)
         n, h = margin.n, float(bandwidth[0])
         square, at_data = margin.pairs.mean(np.sqrt(2) * h), margin.pairs.mean(h)
     else:
@@ -155,9 +169,12 @@ def cv_score(sample: Sample, bandwidth: Array, margin: Margin | None = None) -> 
     return square - 2 * (n * at_data - own) / max(n - 1, 1e-3)
 
 
-def _lowest_dip(score: Callable[[float], float], least: float) -> float | None:
+def _lowest_dip(score: Callable[[float], float], least: float, has_ties: bool) -> float | None:
     """Ties send the score to −∞ as h shrinks, so a fall towards the lower end is no minimum."""
     tried = np.geomspace(least, 6, int(6 * np.log(6 / least))).tolist()
     scores = [*map(score, tried), np.inf]
     dips = [i for i in range(1, len(tried)) if scores[i - 1] > scores[i] <= scores[i + 1]]
-    return refined(score, tried, min(dips, key=scores.__getitem__)) if dips else None
+    if not has_ties:
+        dips.append(0)
+    lowest = sorted(dips, key=scores.__getitem__)[:2]
+    return min((refined(score, tried, i) for i in lowest), key=score, default=None)

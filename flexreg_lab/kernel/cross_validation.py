@@ -15,7 +15,7 @@ from flexreg_lab.kernel.smoother import Local, Smoother
 from flexreg_lab.kernel.windows import GaussianWindow, TricubeWindow, Window
 
 MANY_ROWS = 2000
-CELLS_PER_SPREAD = {1: 60, 2: 5}
+CELLS_PER_SPREAD = {1: 60, 2: 4}
 STEP = 1.4
 
 
@@ -94,11 +94,14 @@ def _best(
     candidates: Callable[[Array], Array],
 ) -> float:
     if len(rows) <= MANY_ROWS:
-        return _descend(Trial.of(rows, degree), degree, window, candidates(rows.x))
+        return _descend(Trial.of(rows, degree), degree, window, candidates(rows.x), 1e-3)
     cell = typical_spread(rows.x) / CELLS_PER_SPREAD[len(rows.x)]
+    best = np.inf
     for _ in range(6):
         trial = Trial.of(rows, degree, cell)
-        best = _descend(trial, degree, window, candidates(trial.points.x))
+        amounts = candidates(trial.points.x)
+        amounts = amounts[amounts <= max(2.5 * best, amounts[-2])]
+        best = _descend(trial, degree, window, amounts, 0.05)
         if (cell <= window(best).detail).all() or len(trial.points) > len(rows) / 2:
             break
         cell = window(best).detail / 2  # the cells were too coarse to show the curve's detail
@@ -106,7 +109,7 @@ def _best(
 
 
 def _descend(
-    trial: Trial, degree: int, window: Callable[[float], Window], candidates: Array
+    trial: Trial, degree: int, window: Callable[[float], Window], candidates: Array, within: float
 ) -> float:
     """Work from smooth fits to rough ones, until they are far rougher than the best so far."""
     points = trial.points
@@ -124,4 +127,4 @@ def _descend(
         best = int(np.argmin([assess(each)[0] for each in tried]))
         if assess(amount)[1] > max(300, 2 * assess(tried[best])[1]):
             break
-    return refined(lambda amount: assess(amount)[0], tried, best)
+    return refined(lambda amount: assess(amount)[0], tried, best, within)

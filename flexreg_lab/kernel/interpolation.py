@@ -16,20 +16,24 @@ BLOCK_ROWS = 8192
 
 
 def interpolated(
-    function: Callable[[Array], Array], targets: Array, side: Array, tolerance: Array
+    function: Callable[[Array], Array],
+    targets: Array,
+    regions: Array,
+    scale: Array,
+    tolerance: Array,
 ) -> Array:
     """`function`, which gives several rows of results, to within a tolerance for each row.
 
-    Each box of targets, at first with this `side`, gets a polynomial through a grid of exact
-    values. If that has not converged, or misses at some of the targets, the box is halved. The
-    targets of a box that holds only a few are computed exactly.
+    Each box of targets (at first, those in one region) gets a polynomial through a grid of exact
+    values. If that has not converged, or misses at some of the targets, the box's longest side, in
+    units of `scale`, is halved. The targets of a box that holds only a few are computed exactly.
     """
     dimension = len(targets)
     grid = np.array(list(product(NODES, repeat=dimension))).T
     checked = np.arange(0.5, 8 * dimension) / (8 * dimension)
     result = np.empty((len(tolerance), targets.shape[1]))
     pending = np.arange(targets.shape[1])
-    box = number_points(np.floor(targets / side[:, None]))[1]
+    box = number_points(regions)[1]
     while len(pending):
         sizes = np.bincount(box)
         is_crowded = sizes > 1.5 * (grid.shape[1] + len(checked))
@@ -58,7 +62,7 @@ def interpolated(
         has_failed = (np.maximum(tail, misses) > tolerance).any(axis=1) & (high > low).any(axis=0)
         again = np.flatnonzero(has_failed.repeat(sizes))
         owner = np.flatnonzero(has_failed).repeat(sizes[has_failed])
-        longest = np.argmax((high - low) / side[:, None], axis=0)
+        longest = np.argmax((high - low) / scale[:, None], axis=0)
         pending, box = pending[again], 2 * owner + (unit[longest[owner], again] > 0)
     return result
 

@@ -1,8 +1,8 @@
 """The values whose density is wanted, and the kernel sums over them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -17,23 +17,24 @@ from flexreg_lab.kernel.sites import Sites, typical_spread
 from flexreg_lab.kernel.sums import KernelSum
 
 MANY_ROWS = 20_000
-CELLS_PER_SPREAD = {1: 128, 2: 30}
+CELLS_PER_SPREAD = {1: 128, 2: 60}
 CELLS_PER_BANDWIDTH = 4
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """The rows used. Where they have sampling weights, `rows.y` holds those too."""
+    """The rows used. Where they have sampling weights, `rows.y` holds those too.
+
+    `total` is the sum of the weights, and `finest` the widest cell that `sites` may use.
+    """
 
     names: tuple[str, ...]
     columns: tuple[Column, ...]
     rows: Sites
     bounds: tuple[Bounds, ...]
     n_missing: int
-
-    @cached_property
-    def total(self) -> float:
-        return float(self.sites.weight.sum())
+    total: float
+    finest: float = np.inf
 
     @cached_property
     def effective_n(self) -> float:
@@ -44,7 +45,26 @@ class Sample:
 
     @cached_property
     def cell(self) -> Array:
-        return typical_spread(self.rows.x) / CELLS_PER_SPREAD[len(self.names)]
+        usual = typical_spread(self.rows.x) / CELLS_PER_SPREAD[len(self.names)]
+        return np.minimum(usual, self.finest)
+
+    @property
+    def is_condensed(self) -> bool:
+        return len(self.rows) > MANY_ROWS and not self.few
+
+    def variable(self, axis: int) -> "Sample":
+        """One of the variables by itself."""
+        if len(self.names) == 1:
+            return self
+        one = slice(axis, axis + 1)
+        rows = replace(self.rows, x=self.rows.x[one])
+        return replace(
+            self,
+            names=self.names[one],
+            columns=self.columns[one],
+            rows=rows,
+            bounds=self.bounds[one],
+        )
 
     @cached_property
     def few(self) -> Sites | None:
@@ -53,8 +73,8 @@ class Sample:
     @cached_property
     def sites(self) -> Sites:
         """The distinct values or, if there are very many, a finely condensed copy."""
-        many = len(self.rows) > MANY_ROWS
-        return self.few or (self.rows.condensed(self.cell) if many else self.rows).distinct()
+        rows = self.rows.condensed(self.cell) if self.is_condensed else self.rows
+        return self.few or rows.distinct()
 
     def kernel_sum(self, kernel: Kernel, bandwidth: Array, rough: bool = False) -> KernelSum:
         """Over as few sites as will do. A kernel with corners needs the values themselves."""
@@ -67,8 +87,11 @@ class Sample:
 
     def read_points(self, points: Any) -> tuple[Array, pd.Index]:
         """New points, with NaN where a value is missing, and their index."""
+        if isinstance(points, pd.Series) and set(self.names) <= set(points.index[:100]):
+            points = points.to_dict()
         if isinstance(points, Mapping) or hasattr(points, "columns"):
-            has_names = self.names not in (("x",), ("x1", "x2")) or "x1" in column_names(points)
+            is_unnamed = self.names in (("x",), ("x1", "x2"))
+            has_names = not is_unnamed or self.names[0] in column_names(points)
             wanted = list(self.names) if has_names else column_names(points)
             given = list(read_columns(points, wanted).values())
         elif len(self.names) == 2 and np.shape(points) == (2,):
@@ -101,7 +124,10 @@ def read_sample(data: Any, weights: Any, counts: Any, bounds: Any) -> Sample:
     x, n = values[0][None] if len(values) == 1 else np.array(values), len(values[0])
     if weights is not None and counts is not None:
         raise ValueError("Give weights or counts, not both.")
-    missing, w = np.isnan(x).any(axis=0), np.broadcast_to(1.0, n)
+    missing, w = (
+        reduce(np.logical_or, (c.missing for c in columns.values())),
+        np.broadcast_to(1.0, n),
+    )
     dropped = missing
     if weights is not None or counts is not None:
         given = counts if weights is None else weights
@@ -121,7 +147,9 @@ def read_sample(data: Any, weights: Any, counts: Any, bounds: Any) -> Sample:
     rows = Sites(x, np.empty((0, len(w))) if weights is None else w[None], w)
     names = tuple(map(str, columns))
     limits = read_bounds(bounds, x, names)
-    return Sample(names, tuple(columns.values()), rows, limits, int(np.count_nonzero(missing)))
+    total = float(len(w) if weights is None and counts is None else w.sum())
+    n_missing = int(np.count_nonzero(missing))
+    return Sample(names, tuple(columns.values()), rows, limits, n_missing, total)
 
 
 def _columns(data: Any) -> dict[str, Column]:

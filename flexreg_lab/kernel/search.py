@@ -5,7 +5,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 
-def refined(score: Callable[[float], float], tried: Sequence[float], best: int) -> float:
+def refined(
+    score: Callable[[float], float], tried: Sequence[float], best: int, within: float = 1e-3
+) -> float:
     """The minimum of `score` between the neighbours of `tried[best]`, on a log scale."""
     from scipy.optimize import minimize_scalar
 
@@ -14,6 +16,6 @@ def refined(score: Callable[[float], float], tried: Sequence[float], best: int) 
     found = minimize_scalar(
         lambda log: min(score(float(np.exp(log))), 1e150),
         bounds=sorted(np.log([tried[best - 1], tried[best + 1]])),
-        options={"xatol": 1e-3},
+        options={"xatol": within},
     )
     return min(float(np.exp(found.x)), tried[best], key=score)

@@ -52,7 +52,9 @@ class Sites:
         y. So a smooth function's weighted sum is right to second order in the width, and a point
         or a tie that is alone in its cell stays alone.
         """
-        rows = self._rounded(widths[0] / 64) if len(widths) == 1 and len(self) > BLOCK_ROWS else self
+        rows = (
+            self._rounded(widths[0] / 64) if len(widths) == 1 and len(self) > BLOCK_ROWS else self
+        )
         corners, weight, mean, covariance, level, cross = _cell_moments(rows, widths)
         if len(widths) == 1:
             variances, axes = covariance[:, 0], np.ones_like(covariance)

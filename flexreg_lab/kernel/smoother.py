@@ -14,7 +14,6 @@ from flexreg_lab.kernel.polynomial import equivalent_kernels, n_terms
 from flexreg_lab.kernel.sites import EXACT_SITES, Sites, number_points, thinned
 from flexreg_lab.kernel.windows import Window
 
-CELLS_PER_DETAIL = {1: 6, 2: 3}
 EXACT, CLOSE, ROUGH = 1e-18, 1e-9, 1e-5  # the relative weights that may be neglected
 MANY_TARGETS = {1: 2000, 2: 4000}
 
@@ -45,8 +44,19 @@ class Smoother:
 
     @cached_property
     def _sites(self) -> Sites:
-        cells = CELLS_PER_DETAIL[len(self.rows.x)] / (3 if self.rough else 1)
-        return self._few or self.rows.condensed(self.window.detail / cells)
+        detail = self.window.detail
+        if self.rough:
+            return self.rows.condensed(detail / (2 if len(detail) == 1 else 1))
+        if len(detail) == 1:
+            return self.rows.condensed(detail / (12 if self.degree < 2 else 16))
+        # In a plane the cost grows with the square of the fineness, so use no more than is needed.
+        fine, pilot = self.rows.condensed(detail / 8), thinned(self.rows.x, 100)
+        wanted = self._solve(pilot, fine, CLOSE)[0]
+        for cells in (1.5, 2.5, 4):
+            sites = fine.condensed(detail / cells)
+            if np.abs(self._solve(pilot, sites, CLOSE)[0] - wanted).max() < 2e-4 * np.ptp(wanted):
+                return sites
+        return fine
 
     def at(self, targets: Array) -> Local:
         if self._few:
@@ -62,7 +72,8 @@ class Smoother:
         pilot = self._from_condensed(thinned(self.rows.x, 50))[0]
         allowed = 2e-4 * np.ptp(pilot) + 1e-12 * np.abs(pilot).max()
         tolerance = np.array([allowed, 5e-3, 5e-3]) * (5 if self.rough else 1)
-        values = interpolated(logged, targets, 7 * self.window.detail, tolerance)
+        regions = self.window.regions(targets)
+        values = interpolated(logged, targets, regions, self.window.scale, tolerance)
         return Local(values[0], *np.exp(values[1:]))
 
     def matrix(self, targets: Array) -> Array:
@@ -70,23 +81,23 @@ class Smoother:
         sites, place = self.rows.distinct(), number_points(self.rows.x, sort=True)[1]
         matrix = np.zeros((targets.shape[1], len(sites)))
         extents = self.window.extents(targets, sites.x, self._n_terms, EXACT)
-        for group, near, kernels, *_ in self._fits(targets, sites, extents):
+        for group, near, kernels, _ in self._fits(targets, sites, extents):
             matrix[np.ix_(group, near)] = kernels
         return matrix[:, place] * (self.rows.weight / sites.weight[place])
 
     def _from_condensed(self, targets: Array) -> Array:
         """Condensing is safe amid plenty of data. Elsewhere, go back to the rows themselves."""
         neglect, scale = ROUGH if self.rough else CLOSE, self.window.scale[0]
-        *values, remoteness, unit, reach = self._solve(targets, self._sites, neglect)
+        *values, unit, _, in_gap = self._solve(targets, self._sites, neglect)
         result = np.array(values)
         is_sparse = result[2] * self._sites.weight.sum() > 0.1 * len(self.rows)
-        is_remote = remoteness > 4 * self._n_terms
         cells_matter = unit * scale < 50 * self.window.detail[0]
-        doubtful = np.flatnonzero((is_sparse | is_remote) & cells_matter)
+        doubtful = np.flatnonzero((is_sparse | (in_gap > 0)) & cells_matter)
         if len(doubtful):
-            reach = reach[doubtful] * scale + self.window.detail[0]
-            near = self.rows.take(within_reach(self.rows.x[0], targets[0, doubtful], reach))
-            result[:, doubtful] = self._solve(targets[:, doubtful], near.distinct(), neglect)[:3]
+            points, neglect = targets[:, doubtful], CLOSE if self.rough else EXACT
+            reach = self.window.extents(points, self._sites.x, self._n_terms, neglect)[1] * scale
+            near = within_reach(self.rows.x[0], points[0], reach + self.window.detail[0])
+            result[:, doubtful] = self._solve(points, self.rows.take(near).distinct(), neglect)[:3]
         return result
 
     @property
@@ -94,33 +105,24 @@ class Smoother:
         return n_terms(len(self.rows.x), self.degree)
 
     def _solve(self, targets: Array, sites: Sites, neglect: float) -> Array:
-        """Six rows: the parts of `Local`, the target's remoteness, and its window's extents.
-
-        Remoteness is 1 + its squared distance from its neighbours' mean, in standard deviations.
-        """
+        """Six rows: the parts of `Local`, and the window's extents."""
         result = np.empty((6, targets.shape[1]))
-        result[4:] = self.window.extents(targets, sites.x, self._n_terms, neglect)
-        for group, near, kernels, influence, total in self._fits(targets, sites, result[4:]):
+        result[3:] = self.window.extents(targets, sites.x, self._n_terms, neglect)
+        for group, near, kernels, influence in self._fits(targets, sites, result[3:]):
             y = sites.y[0, near]
             level = y[len(y) // 2]  # differences lose nothing to a large constant in y
             variance = kernels**2 @ (1 / sites.weight[near])
-            result[:4, group] = (
-                level + kernels @ (y - level),
-                variance,
-                influence,
-                influence * total,
-            )
+            result[:3, group] = level + kernels @ (y - level), variance, influence
         return result
 
     def _fits(
         self, targets: Array, sites: Sites, extents: Array
-    ) -> Iterator[tuple[Index, Index, Array, Array, Array]]:
-        units, reach = self.window.scale[:, None] * extents[:, None]
+    ) -> Iterator[tuple[Index, Index, Array, Array]]:
+        units, reach = self.window.scale[:, None] * extents[:2, None]
         for group, near in blocks(targets, sites.x, reach):
             offsets = sites.x.take(near, axis=1)[:, None] - targets[:, group, None]
             offsets *= 1 / units[:, group, None]
             squares = offsets[0] ** 2 if len(offsets) == 1 else offsets[0] ** 2 + offsets[1] ** 2
             weights = self.window.weights(squares)
             weights *= sites.weight[near]
-            kernels, influence = equivalent_kernels(offsets, weights, self.degree)
-            yield group, near, kernels, influence, weights.sum(axis=1)
+            yield group, near, *equivalent_kernels(offsets, weights, self.degree)

@@ -86,7 +86,8 @@ class KernelSum:
             self._require_time(targets[0])
         elif targets.shape[1] > MANY_TARGETS:
             peak = self._direct(thinned(targets, 50)).max(axis=1)
-            return interpolated(self._direct, targets, 4 * self.bandwidth, 1e-5 * peak).clip(0)
+            regions = np.floor(targets / (4 * self.bandwidth[:, None]))
+            return interpolated(self._direct, targets, regions, self.bandwidth, 1e-5 * peak).clip(0)
         return self._direct(targets)
 
     def _direct(self, targets: Array) -> Array:

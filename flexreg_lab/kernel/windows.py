@@ -9,6 +9,7 @@ from flexreg_lab.bases.band import Array
 from flexreg_lab.kernel.neighbours import BLOCK_PAIRS, distance_in_sorted, distance_to_neighbour
 from flexreg_lab.kernel.sites import EXACT_SITES, Sites, thinned
 
+MANY_ROWS = 50_000
 FURTHEST_NEIGHBOUR = 6.0  # in bandwidths; the weight there is 1.5e-8
 
 
@@ -24,14 +25,18 @@ class GaussianWindow:
         return self.scale
 
     def extents(self, targets: Array, sites: Array, n_terms: int, neglect: float) -> Array:
-        """For each target, its unit of distance and how far it has to look, both in `scale`s.
+        """Each target's unit of distance and reach, in `scale`s, and whether it is in a gap.
 
         The unit is 1, or in a gap enough to give weight to one site more than the polynomial needs.
         A site is out of sight once its weight is `neglect` times that one's.
         """
         needed = distance_to_neighbour(targets, sites, self.scale, n_terms + 1)
         unit = np.maximum(needed / FURTHEST_NEIGHBOUR, 1)
-        return np.array([unit, np.hypot(needed, unit * np.sqrt(-2 * np.log(neglect)))])
+        return np.array([unit, np.hypot(needed, unit * np.sqrt(-2 * np.log(neglect))), needed > 1])
+
+    def regions(self, targets: Array) -> Array:
+        """Labels that group the targets into boxes, each too small to hide a bump in the fit."""
+        return np.floor(targets / (7 * self.scale[:, None]))
 
     @staticmethod
     def weights(squares: Array) -> Array:
@@ -57,25 +62,36 @@ class TricubeWindow:
         return self.scale * (radii[radii > 0].min() if radii.any() else self.span) / 4
 
     def extents(self, targets: Array, sites: Array, n_terms: int, neglect: float) -> Array:
-        """Both are the radius, or more if ties would leave the polynomial too few sites."""
-        needed = distance_to_neighbour(targets, sites, self.scale, n_terms)
-        return np.tile(np.maximum(np.maximum(self.radii(targets), 1.001 * needed), 1e-100), (2, 1))
+        """Unit and reach are the radius, or more if ties would leave the polynomial too few sites."""
+        needed = 1.001 * distance_to_neighbour(targets, sites, self.scale, n_terms)
+        radii = self.radii(targets)
+        unit = np.maximum(np.maximum(radii, needed), 1e-100)
+        return np.array(
+            [unit, unit, (needed > radii) | (radii * self.scale[0] < 2 * self.detail[0])]
+        )
+
+    def regions(self, targets: Array) -> Array:
+        count = int(np.ceil(1.5 / self.span ** (1 / len(self.x))))
+        edges = np.quantile(thinned(self.x, 20 * count + 1000), np.arange(1, count) / count, axis=1)
+        return np.array([np.searchsorted(e, t) for e, t in zip(edges.T, targets, strict=True)])
 
     def radii(self, targets: Array) -> Array:
-        n = self.x.shape[1]
-        rank = int(np.clip(n * self.span + 1e-5, 1, n))
         if len(self.x) == 1:
-            radii = distance_in_sorted(targets[0], self._sorted, rank) / self.scale[0]
+            radii = distance_in_sorted(targets[0], self._sorted, self._rank) / self.scale[0]
         else:
             count = 1 + targets.shape[1] * len(self._crowd) // BLOCK_PAIRS
-            parts = np.array_split(targets, count, axis=1)
-            radii = np.concatenate([self._radii_in_plane(part, rank) for part in parts])
+            parts = np.array_split(targets, max(min(count, targets.shape[1]), 1), axis=1)
+            radii = np.concatenate([self._radii_in_plane(part) for part in parts])
         return radii * max(self.span, 1) ** 0.5
 
     @staticmethod
     def weights(squares: Array) -> Array:
         inner = np.maximum(1 - squares * np.sqrt(squares), 0)
         return inner * inner * inner
+
+    @cached_property
+    def _rank(self) -> int:
+        return int(np.clip(self.x.shape[1] * self.span + 1e-5, 1, self.x.shape[1]))
 
     @cached_property
     def _sorted(self) -> Array:
@@ -86,18 +102,33 @@ class TricubeWindow:
         """The rows or, if they are very many, points with the number of rows that each stands for."""
         n = self.x.shape[1]
         rows = Sites(self.x, np.empty((0, n)), np.ones(n))
-        return rows if n <= 25 * EXACT_SITES else rows.condensed(self.detail / 5)
+        if n <= MANY_ROWS:
+            return rows
+        if self._rank == n:  # the furthest row from anywhere is a corner of the hull
+            from scipy.spatial import ConvexHull
 
-    def _radii_in_plane(self, targets: Array, rank: int) -> Array:
-        crowd = self._crowd
-        offsets = (crowd.x[:, None] - targets[:, :, None]) / self.scale[:, None, None]
-        squares = offsets[0] ** 2 + offsets[1] ** 2
+            return rows.take(ConvexHull(self.x.T / self.scale).vertices)
+        return rows.condensed(self.detail / 4)
+
+    def _radii_in_plane(self, targets: Array) -> Array:
+        crowd, rank = self._crowd, self._rank
+        u, v = (crowd.x[:, None] - targets[:, :, None]) / self.scale[:, None, None]
+        squares = u * u + v * v
+        if rank == self.x.shape[1]:
+            return np.sqrt(squares.max(axis=1))
         if crowd.x is self.x:
-            return np.sqrt(np.partition(squares, rank - 1, axis=1)[:, rank - 1])
-        order = squares.argsort(axis=1)
+            squares.partition(rank - 1, axis=1)
+            return np.sqrt(squares[:, rank - 1])
+        distances, order = np.sqrt(squares), squares.argsort(axis=1)
         place = (crowd.weight[order].cumsum(axis=1) < rank - 0.01).sum(axis=1)
         each = np.arange(len(order))
-        return np.sqrt(squares[each, order[each, place]])
+        radii = distances[each, order[each, place]]
+        # Blur each point over its cell, and take a Newton step to where the count is right.
+        blur = self.detail[0] / self.scale[0] / 4
+        inside = np.clip((radii[:, None] - distances) / blur, -1, 1)
+        count = (2 + inside * (3 - inside**2)) @ crowd.weight / 4
+        slope = (1 - inside**2) @ crowd.weight * 0.75
+        return radii + blur * np.clip((rank - count) / slope, -0.5, 0.5)
 
 
 Window = GaussianWindow | TricubeWindow
