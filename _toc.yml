@@ -5,6 +5,9 @@ parts:
   - caption: Revision
     chapters:
       - file: book/02-linear-models
+  - caption: Smoothing
+    chapters:
+      - file: book/05-density-estimation
   - caption: Splines
     chapters:
       - file: book/07-basis-functions
