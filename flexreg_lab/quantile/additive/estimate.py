@@ -19,7 +19,6 @@ def quantile_gam(
     weights: Any = None,
     *,
     noncrossing: bool = True,
-    borrow: bool = True,
 ) -> QuantileGamFit:
     """Fit the τ-quantile of y as parametric terms + smooths, with each λ chosen from the data.
 
@@ -35,10 +34,6 @@ def quantile_gam(
         A vector or a column's name. Whole numbers count repeated rows. Any others are relative.
     noncrossing
         Whether to sort the levels' curves wherever they cross.
-    borrow
-        Whether the penalty may pull a curve towards the shape of a location-scale fit to all the
-        rows, which steadies the tails. If not, it pulls towards a straight line as in `gam`, and
-        so it always does for a smooth that is given `penalty=` or `edf=`.
 
     Examples
     --------
@@ -52,7 +47,7 @@ def quantile_gam(
     levels = read_levels(tau, frame.weights)
     with one_blas_thread():
         pilot = fit_pilot(frame)
-        parts = tuple(fit_level(pilot, level, borrow) for level in levels.ascending)
+        parts = tuple(fit_level(pilot, level) for level in levels.ascending)
     fit = QuantileGamFit(frame, levels, noncrossing, pilot.regression.design, parts)
     if not fit.converged:
         warnings.warn(fit.trouble, ConvergenceWarning, stacklevel=2)

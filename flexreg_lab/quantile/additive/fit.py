@@ -42,7 +42,7 @@ class QuantileGamFit(QuantileFit):
 
     @property
     def edf(self) -> Any:
-        """The total effective degrees of freedom at each level, with any that it borrows."""
+        """The total effective degrees of freedom at each level."""
         return self._by_level([part.edf.sum() for part in self.parts])
 
     @property
@@ -52,10 +52,7 @@ class QuantileGamFit(QuantileFit):
 
     @property
     def penalties(self) -> pd.Series | pd.DataFrame:
-        """Each penalty's λ, with a column for each level if `tau` was a list.
-
-        It is in the units of `penalty=`. Given back there, it repeats a fit made without borrowing.
-        """
+        """Each penalty's λ, in the units of `penalty=`, with a column for each of several levels."""
         lambdas = self.levels.as_given(np.column_stack([part.lambdas for part in self.parts]))
         names = list(self.design.penalty_names)
         if self.levels.is_list:

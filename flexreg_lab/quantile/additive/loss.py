@@ -42,7 +42,7 @@ class Loss:
         mean, square = weights @ signs / weights.sum(), weights @ signs**2 / weights.sum()
         # The floors matter only when the errors are all tied, or all far from zero.
         density = max(1 - square, 1e-6) / (4 * bandwidth)
-        variance = max(square - mean**2, 1e-6) / (4 * density**2)
+        variance = max(square - mean**2, 0.04 * bandwidth * density) / (4 * density**2)
         return cls((1 - mean) / 2 if tau is None else tau, bandwidth, density, variance)
 
     def slope(self, errors: Array) -> Array:

@@ -1,6 +1,6 @@
 """Minimising a penalised, smoothed check loss, while choosing λ.
 
-The objective is (2 / density) Σ weightᵢ loss((yᵢ − xᵢᵀβ) / spreadᵢ) + (β − anchor)ᵀS(β − anchor).
+The objective is (2 / density) Σ weightᵢ loss((yᵢ − xᵢᵀβ) / spreadᵢ) + βᵀSβ.
 The factor in front makes its expected curvature that of weighted least squares, so λ and edf mean
 what they do in `gam`, and λ can be chosen by the same marginal likelihood.
 """
@@ -41,13 +41,14 @@ def marginal_likelihood(variance: float | None, weights: Array) -> MarginalLikel
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """Coefficients, their values at the data, and the choice of λ that led to them.
+    """Coefficients, their values at the data, their edf, and the choice of λ that led to them.
 
     `move` is the squared length of the last step, in standard errors.
     """
 
     coefficients: Array
     fitted: Array
+    edf: Array
     smoothness: Minimum[Solution] | None = None
     move: float = np.inf
 
@@ -72,6 +73,11 @@ class Regression:
     def errors(self, curve: Curve) -> Array:
         return (self.y - curve.fitted) / self.spread
 
+    def fresh_errors(self, curve: Curve) -> Array:
+        """Residuals are smaller than errors, for the curve was drawn towards them. Undo that."""
+        total = self.weights.sum()
+        return self.errors(curve) * np.sqrt(total / max(total - curve.edf.sum(), 0.01))
+
     @cached_property
     def precision(self) -> Array:
         return self.weights / self.spread**2
@@ -80,11 +86,9 @@ class Regression:
         criterion = marginal_likelihood(loss.variance, self.weights)
         return Search.over(self.design, criterion, self.information)
 
-    def improve(
-        self, curve: Curve, loss: Loss, anchor: Array | float = 0.0, hold_penalty: bool = False
-    ) -> Curve:
+    def improve(self, curve: Curve, loss: Loss, hold_penalty: bool = False) -> Curve:
         """Choose λ for the working residuals, and take one Newton step at that λ."""
-        errors, departure = self.errors(curve), curve.coefficients - anchor
+        errors, beta = self.errors(curve), curve.coefficients
         slope, curvature = loss.slope(errors), loss.curvature(errors)
         products = self.matrix.gram(
             self.precision * curvature / loss.density, self.spread * slope / curvature
@@ -94,20 +98,20 @@ class Regression:
         smoothness = curve.smoothness
         if smoothness is None or not hold_penalty:
             squares = self.weights @ slope**2 / loss.density**2
-            working = Quadratic(self.information, score, squares, departure)
+            working = Quadratic(self.information, score, squares, beta)
             # Far from the answer, look over every λ again: the criterion is flat for large ones.
             start = None if smoothness is None or curve.move > 10 else smoothness.at
             smoothness = self.search(loss).best(working, start, tolerance=1e-3)
         penalty = smoothness.state.penalty
 
-        pull = score - penalty * departure
+        pull = score - penalty * beta
         step = Cholesky(hessian, penalty).solve(pull)
         change = self.matrix @ step
         fall = change / self.spread
 
         def ascent(length: float) -> float:
             data = (self.weights * fall) @ loss.slope(errors - length * fall) / loss.density
-            return (penalty * step) @ (departure + length * step) - data
+            return (penalty * step) @ (beta + length * step) - data
 
         # The objective is convex, so it has fallen if its slopes halfway and at the end sum to
         # less than zero. Slopes, unlike values, are not swamped by one huge residual.
@@ -117,6 +121,7 @@ class Regression:
         return Curve(
             curve.coefficients + length * step,
             curve.fitted + length * change,
+            smoothness.state.edf,
             smoothness,
             float(step @ pull) / loss.variance,
         )

@@ -27,8 +27,8 @@ SPREAD_RANGE = np.log(1e3)
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
-    """The centre, or the log of the spread."""
+class Centre:
+    """The fitted median, and the loss that it minimised."""
 
     curve: Curve
     loss: Loss
@@ -43,34 +43,24 @@ class Pilot:
     """`regression` holds the response with its fitted spread, under the user's own penalties."""
 
     regression: Regression
-    centre: Part
-    log_spread: Part
+    centre: Centre
     resolution: float
 
     @cached_property
     def errors(self) -> Array:
-        return self.regression.errors(self.centre.curve)
+        return self.regression.fresh_errors(self.centre.curve)
 
     @cached_property
     def error_size(self) -> float:
-        return typical_size(self.errors, self.regression.weights) + self.resolution
-
-    def shape(self, error: float) -> tuple[Array, Array]:
-        """The coefficients of centre + error · spread, and their covariance."""
-        spread, covariance = self._spread_in_the_basis
-        coefficients = self.centre.curve.coefficients + error * spread
-        return coefficients, self.centre.covariance + error**2 * covariance
+        return typical_size(self.errors, self.regression.weights)
 
     @cached_property
-    def _spread_in_the_basis(self) -> tuple[Array, Array]:
-        """Weighted least squares, with just enough penalty to bridge any gaps in the data."""
+    def spread_coefficients(self) -> Array:
+        """The spread in the model's basis, with just enough penalty to bridge gaps in the data."""
         data = self.regression
         search = replace(data, design=_all_free(data.design)).search(self.centre.loss)
         factor = Cholesky(data.information, search.penalties(search.low + REACH - 4).sum(axis=0))
-        products = data.matrix.gram(data.weights / data.spread, np.ones(len(data.y)))
-        solved = factor.solve(products[:-1])
-        slopes, coefficients = solved[:, :-1], solved[:, -1]
-        return coefficients, slopes @ self.log_spread.covariance @ slopes.T
+        return factor.solve(data.matrix.transpose_times(data.weights / data.spread))
 
 
 def fit_pilot(frame: ModelFrame) -> Pilot:
@@ -79,46 +69,45 @@ def fit_pilot(frame: ModelFrame) -> Pilot:
     start = fit_least_squares(
         frame, frame.response, Noise(counts), marginal_likelihood(None, counts)
     )
-    matrix, floor = start.matrix, resolution(y)
+    _require_enough_weight(start.design, counts)
+    matrix, floor = start.matrix, resolution(y, counts)
     even = Regression(
         _all_free(start.design), matrix, y, counts, np.ones(len(y)), start.solution.gram
     )
     data = even
-    centre = _fit_centre(
-        data, Curve(start.solution.coefficients, start.eta - frame.rows.offset), floor
-    )
-    curve = Curve(np.zeros(matrix.shape[1]), np.zeros(len(y)))
+    curve = Curve(start.solution.coefficients, start.eta - frame.rows.offset, start.solution.edf)
+    centre = _fit_centre(data, curve, floor)
+    curve = Curve(np.zeros(matrix.shape[1]), np.zeros(len(y)), np.zeros(matrix.shape[1]))
     for _ in range(MAX_ROUNDS):
         # Adding the centre's variance stops a row that it passes through from claiming no spread.
         doubt = np.maximum(matrix.quadratic_forms(centre.covariance), floor**2)
         sizes = np.log(np.hypot(y - centre.curve.fitted, np.sqrt(doubt)))
         sizes -= quantiles(sizes - curve.fitted, counts, SPREAD_LEVEL)
-        log_spread = _fit_log_spread(replace(even, y=sizes), curve)
-        change, curve = log_spread.curve.fitted - curve.fitted, log_spread.curve
+        before, curve = curve, _fit_log_spread(replace(even, y=sizes), curve)
         data = _with_spread(even, curve.fitted)
         centre = _fit_centre(data, replace(centre.curve, move=np.inf), floor)
-        if np.cov(change, aweights=counts, ddof=0) < 0.2**2:
+        if np.cov(curve.fitted - before.fitted, aweights=counts, ddof=0) < 0.2**2:
             break
-    return Pilot(replace(data, design=start.design), centre, log_spread, floor)
+    return Pilot(replace(data, design=start.design), centre, floor)
 
 
-def _fit_centre(data: Regression, curve: Curve, floor: float) -> Part:
+def _fit_centre(data: Regression, curve: Curve, floor: float) -> Centre:
     for _ in range(MAX_STEPS):
-        errors = data.errors(curve)
+        errors = data.fresh_errors(curve)
         loss = Loss.on(errors, data.weights, typical_size(errors, data.weights) + floor, 0.5)
         curve = data.improve(curve, loss)
         if curve.move < SETTLED:
             break
-    return Part(curve, loss)
+    return Centre(curve, loss)
 
 
-def _fit_log_spread(data: Regression, curve: Curve) -> Part:
+def _fit_log_spread(data: Regression, curve: Curve) -> Curve:
     for _ in range(MAX_STEPS):
-        loss = Loss.on(data.errors(curve), data.weights, SPREAD_BANDWIDTH, SPREAD_LEVEL)
+        loss = Loss.on(data.fresh_errors(curve), data.weights, SPREAD_BANDWIDTH, SPREAD_LEVEL)
         curve = data.improve(curve, loss)
         if curve.move < SETTLED:
             break
-    return Part(curve, loss)
+    return curve
 
 
 def _with_spread(data: Regression, log_spread: Array) -> Regression:
@@ -127,6 +116,15 @@ def _with_spread(data: Regression, log_spread: Array) -> Regression:
     spread = np.exp(np.clip(relative, -SPREAD_RANGE, SPREAD_RANGE))
     spread *= np.sqrt(np.average(spread**-2.0, weights=data.weights))
     return replace(data, spread=spread, information=data.matrix.gram(data.weights / spread**2))
+
+
+def _require_enough_weight(design: Design, counts: Array) -> None:
+    n_free = int((~design.penalties.any(axis=0)).sum())
+    if counts.sum() < n_free + 1:
+        raise ValueError(
+            f"The weights are so uneven that the data count as only {counts.sum():.1f} rows, and "
+            f"the model has {n_free} unpenalised coefficients. Trim the largest weights."
+        )
 
 
 def _all_free(design: Design) -> Design:

@@ -39,7 +39,6 @@ def summarise(fit: "QuantileGamFit") -> QuantileGamSummary:
         "mean_loss": fit.loss(),
         "below": fit.calibration()["below"].to_numpy(),
         "bandwidth": fit.bandwidth,
-        "borrowed": [part.borrowed for part in parts],
     }
     at = f"{len(taus)} levels" if len(taus) > 1 else f"τ = {taus[0]:g}"
     return QuantileGamSummary(

@@ -30,10 +30,7 @@ def quantiles(values: Array, counts: Array, levels: Any) -> Array:
 
 
 def typical_size(errors: Array, counts: Array) -> float:
-    """The median of |error|, unless so many are tied at zero that higher quantiles say more."""
-    levels = np.array([0.5, 0.75, 0.9])
-    cauchy = np.tan(np.pi * levels / 2)
-    return float(np.max(quantiles(np.abs(errors), counts, levels) / cauchy))
+    return float(quantiles(np.abs(errors), counts, 0.5))
 
 
 def tail_length(errors: Array, counts: Array, tau: float) -> tuple[float, float]:
@@ -44,16 +41,21 @@ def tail_length(errors: Array, counts: Array, tau: float) -> tuple[float, float]
     """
     information = counts.sum() * tau * (1 - tau)
     reach = 1.5 * information**-0.2
-    edge = special.logit(1 - 0.5 / max(counts.sum(), 2))
-    logits = np.clip(special.logit(tau) + np.array([-reach, reach]), -edge, edge)
-    low, high = quantiles(errors, counts, special.expit(logits))
-    width = logits[1] - logits[0]
-    return float((high - low) / width), max(float(information * width), 2.0)
+    edge = special.logit(1 - 0.5 / counts.sum())
+    logits = np.clip(special.logit(tau) + np.array([-reach, 0, reach]), -edge, edge)
+    rises, width = np.diff(quantiles(errors, counts, special.expit(logits))), np.ptp(logits)
+    # One side may reach into gross outliers, which say nothing of the density here.
+    rise = min(rises.sum(), 10 * (rises.min() + reach * typical_size(errors, counts)))
+    return float(rise / width), max(float(information * width), 2.0)
 
 
-def resolution(y: Array) -> float:
-    """A size of residual that cannot be told from rounding error."""
-    middle = np.median(y)
-    gaps = np.abs(y - middle)
-    usual_gap = np.median(gaps[gaps > 0]) if gaps.any() else 0.0
-    return float(1e-9 * usual_gap + 1e-12 * abs(middle)) or 1e-50
+def resolution(y: Array, counts: Array) -> float:
+    """The least spread worth fitting: rounding error, or more if many rows share one value.
+
+    Without it, a curve that runs through a stretch of zeros would take them as infinitely precise.
+    """
+    middle = quantiles(y, counts, 0.5)
+    away = y != middle
+    usual_gap = typical_size(y[away] - middle, counts[away]) if away.any() else 0.0
+    tied = np.bincount(np.unique(y, return_inverse=True)[1], counts).max() / counts.sum()
+    return float((1e-9 + 0.2 * tied**3) * usual_gap + 1e-12 * abs(middle)) or 1e-50
