@@ -15,7 +15,14 @@ parts:
   - caption: Penalties
     chapters:
       - file: book/09-penalised-splines
+      - file: book/10-how-much-to-smooth
   - caption: Appendices
     chapters:
+      - file: book/which-method
+      - file: book/for-lecturers
+      - file: book/notation
+      - file: book/r-to-python
+      - file: book/data
+      - file: book/reference
       - file: book/glossary
       - file: book/bibliography
