@@ -34,7 +34,8 @@ def shares_below(
     tail, known = upper_tail(level), groups.codes >= 0
 
     def totals(values: Array) -> Array:
-        return np.bincount(groups.codes[known], values[known], len(groups.categories))
+        sums = np.bincount(groups.codes[known], values[known], len(groups.categories))
+        return sums.astype(float)
 
     weight, counts = totals(weights), totals(np.ones(len(y))).astype(int)
     effective = np.round(weight**2 / totals(weights**2))

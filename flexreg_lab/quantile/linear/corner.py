@@ -18,7 +18,7 @@ def nearest_corner(programme: Programme, point: Point) -> Array:
     values, axes = eigh(matrix.gram(met * 1.0), driver="evd", check_finite=False)
     held = values > 1e-13 * values.max()
     coefficients = point.coefficients
-    residuals = programme.y - matrix @ coefficients
+    residuals = programme.residuals(coefficients)
     pull = matrix.transpose_times(met * residuals) @ axes[:, held]
     coefficients = coefficients + axes[:, held] @ (pull / values[held])
     if not held.all():
@@ -37,7 +37,7 @@ def _sink(programme: Programme, coefficients: Array, free: Array) -> Array:
         slope = level @ free
         is_flat = np.linalg.norm(slope) < 1e-9 * np.linalg.norm(level)
         direction = free[:, 0] if is_flat else -free @ slope / np.linalg.norm(slope)
-        moves, residuals = matrix @ direction, programme.y - matrix @ coefficients
+        moves, residuals = matrix @ direction, programme.residuals(coefficients)
         ahead = np.flatnonzero((np.abs(moves) > 1e-7) & (moves * residuals >= 0))
         if not len(ahead):
             break

@@ -1,7 +1,7 @@
 """How the coefficients would vary from sample to sample: by a sandwich, or by the bootstrap."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 from time import monotonic
 from typing import Any
 
@@ -9,7 +9,8 @@ import numpy as np
 from scipy import linalg, special
 
 from flexreg_lab.bases.band import Array
-from flexreg_lab.quantile.linear.exact import Pilot, Sample, separately
+from flexreg_lab.quantile.linear.exact import reweighted, separately
+from flexreg_lab.quantile.linear.sample import Sample
 
 PATIENCE = 5.0  # seconds of work before progress is shown
 
@@ -64,18 +65,20 @@ class Bootstrap:
 
     @classmethod
     def of(cls, sample: Sample, taus: Array, start: Array, count: int, seed: Any) -> "Bootstrap":
-        rng, replicates = np.random.default_rng(seed), []
-        for _ in _with_progress(range(count)):
-            redrawn = replace(sample, weights=sample.weights * rng.exponential(size=len(sample)))
-            replicates.append(separately(redrawn, taus, Pilot(start, sample)).coefficients)
-        return cls(np.array(replicates))
+        # Every level sees the same weights, which is what ties their errors together.
+        state = np.random.default_rng(seed).integers(2**63)
+        each = [
+            reweighted(sample, tau, fit, count, np.random.default_rng(state))
+            for tau, fit in zip(taus, start, strict=True)
+        ]
+        return cls(np.array(list(_with_progress(zip(*each, strict=True), count))))
 
     def between(self, j: int, k: int) -> Array:
         left, right = (part - part.mean(axis=0) for part in self.replicates.swapaxes(0, 1)[[j, k]])
         return left.T @ right / (len(left) - 1)
 
     def f_test(self, wald: float, df: int, residual_df: int) -> tuple[float, int]:
-        """Hotelling's, which allows for the covariance having come from a finite number of refits."""
+        """Hotelling's, which allows for the covariance being that of finitely many refits."""
         count = len(self.replicates)
         if count <= df:
             raise ValueError(f"A test of {df} coefficients needs more refits than {count}.")
@@ -105,7 +108,7 @@ def _inverse_curvature(sample: Sample, tau: float) -> tuple[Array, bool]:
         taus = np.clip(taus, edge / 2, 1 - edge / 2) if widening else taus
         low, high = separately(sample, taus).coefficients
         distances = matrix @ (high - low)
-        if (apart := distances > 100 * sample.rounding).any():
+        if (apart := distances > 100 * sample.noise(high)).any():
             break
     else:
         return np.zeros_like(everywhere), True
@@ -116,12 +119,11 @@ def _inverse_curvature(sample: Sample, tau: float) -> tuple[Array, bool]:
     return np.linalg.inv(curvature), bool(widening or not seen)
 
 
-def _with_progress(steps: range) -> Iterable[int]:
+def _with_progress(steps: Iterator[Any], count: int) -> Iterator[Any]:
     began = monotonic()
-    for step in steps:
-        if step < len(steps) / 2 and monotonic() - began > PATIENCE:
+    for done, step in enumerate(steps, 1):
+        yield step
+        if done < count / 2 and monotonic() - began > PATIENCE:
             from rich.progress import track
 
-            yield from track(steps[step:], "Bootstrap", transient=True)
-            return
-        yield step
+            yield from track(steps, "Bootstrap", total=count - done, transient=True)

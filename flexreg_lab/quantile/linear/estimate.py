@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from flexreg_lab.bases.band import Array
-from flexreg_lab.design import Model, build_model, read_model
+from flexreg_lab.design import build_model, read_model
 from flexreg_lab.fitting import ConvergenceWarning
 from flexreg_lab.fitting.threads import one_blas_thread
 from flexreg_lab.quantile.levels import read_levels
-from flexreg_lab.quantile.linear.exact import Optimum, Sample, minimise, separately
+from flexreg_lab.quantile.linear.exact import Optimum, minimise, separately
 from flexreg_lab.quantile.linear.fit import QuantileRegressionFit
-from flexreg_lab.quantile.linear.matrices import quickest
+from flexreg_lab.quantile.linear.sample import Sample
 
 MAX_JOINT_COEFFICIENTS = 3000
 
@@ -56,13 +56,12 @@ def quantile_regression(
     y, levels = frame.response - frame.rows.offset, read_levels(tau, frame.weights)
     with one_blas_thread():
         model = build_model(frame)
-        centre, shift = _centre(model, y)
-        sample = Sample(quickest(model.matrix), y - centre, frame.weights)
+        sample, shift = _centred(Sample.of(model.matrix, y, frame.weights))
         optimum = separately(sample, levels.ascending)
         if joint := bool(noncrossing) and _cross(sample, optimum):
             _require_room(len(levels), model.design.size)
-            optimum = minimise(sample, levels.ascending, guarded=sample.matrix)
-    if not optimum.converged:
+            optimum = minimise(sample, levels.ascending)
+    if not optimum.proven:
         warnings.warn(
             "The solver could not prove that it had found the minimum. Look for a covariate with "
             "an extreme value, or for terms that are nearly collinear.",
@@ -74,21 +73,25 @@ def quantile_regression(
     )
 
 
-def _centre(model: Model, y: Array) -> tuple[float, Array]:
-    """A middling y, and the coefficients of that constant. Removing it saves digits."""
-    size = model.design.size
-    sums = model.products[:size, size]
-    one = np.linalg.solve(model.products[:size, :size], sums)
-    has_constant = abs(sums @ one / len(y) - 1) < 1e-13 and np.allclose(
-        model.matrix.take(np.arange(0, len(y), 1 + len(y) // 100)) @ one, 1, rtol=0, atol=1e-13
-    )
-    centre = float(np.median(y[:: 1 + len(y) // 1000])) if has_constant else 0.0
-    return centre, centre * one
+def _centred(sample: Sample) -> tuple[Sample, Array]:
+    """Take a large constant off y, where the model can put it back, so that it costs no digits.
+
+    Returns that constant's coefficients too.
+    """
+    some, shift = sample.y[:: 1 + len(sample) // 1009], np.zeros(sample.matrix.shape[1])
+    low, centre, high = np.sort(some)[(len(some) * np.array([0.02, 0.5, 0.98])).astype(int)]
+    if abs(centre) <= 10 * (high - low):
+        return sample, shift
+    one = sample.least_squares(np.ones(len(sample)))
+    one += sample.least_squares(1 - sample.matrix @ one)
+    if np.abs(sample.matrix @ one - 1).max() > 1e-10:
+        return sample, shift
+    return Sample.of(sample.matrix, sample.y - centre, sample.weights), centre * one
 
 
 def _cross(sample: Sample, optimum: Optimum) -> bool:
-    differences = np.diff(optimum.coefficients, axis=0)
-    return any((sample.matrix @ step).min() < -sample.rounding for step in differences)
+    steps, noise = np.diff(optimum.coefficients, axis=0), sample.noise(optimum.coefficients)
+    return any((sample.matrix @ step).min() < -noise for step in steps)
 
 
 def _require_room(n_levels: int, size: int) -> None:

@@ -1,272 +1,186 @@
-"""The exact minimiser of the check loss, found from the few rows that lie near the curve.
+"""The exact minimiser of the check loss, for levels on their own or together, with its proof.
 
-Only the sign of a far row's residual matters. So a sample of the rows gives a pilot fit, and all the
-rows well above it are added into one, as are those well below (Portnoy and Koenker 1997). Since
-ρ(Σr) ≤ Σρ(r), the small problem's minimum is a lower bound for the whole one's. If every row turns
-out to be on the side expected, the bound is attained, which proves the answer. If not, the rows
-that were misjudged join the small problem, and it is solved again.
+A small problem is solved whole. A large one takes a pilot from a sample of its rows, solved in the
+same way, and is then solved on the rows near that pilot. If every other row turns out to be on the
+side expected, the small problem's dual extends to the whole one's, which proves the answer. If not,
+the rows that were misjudged join the small problem, and it is solved again.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from flexreg_lab.bases.band import Array, Index
 from flexreg_lab.quantile.linear.corner import nearest_corner
-from flexreg_lab.quantile.linear.interior import Programme, interior_point
-from flexreg_lab.quantile.linear.matrices import Dense, Matrix, Stack, quickest
+from flexreg_lab.quantile.linear.interior import Point, Programme, interior_point
+from flexreg_lab.quantile.linear.matrices import Dense, Matrix, Stack
+from flexreg_lab.quantile.linear.near import Guard, Split, near_shares
+from flexreg_lab.quantile.linear.sample import THINNING, Sample, usual_size
 
-THINNING = 8
-MARGIN = 4.0  # rows within this many of the pilot's standard errors count as near
-FEW_ROWS = 3000
-GUARDS_PER_COLUMN = 20
-
-
-def usual_size(values: Array) -> float:
-    """The median size of the values that are not zero, judged from a few thousand of them."""
-    sizes = np.abs(values[:: 1 + len(values) // 2003])
-    sizes = sizes[sizes > 0] if sizes.any() else np.abs(values[values != 0])
-    return float(np.partition(sizes, len(sizes) // 2)[len(sizes) // 2]) if len(sizes) else 1.0
+FEW_ROWS = 2500
+BATCH_ROWS = 12_000  # small problems are solved side by side, as many as fit in the cache
+Run = tuple[Matrix, Array, Array, Array, Array]  # a matrix and its contrast, y, up and down
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
-    """The rows to be fitted."""
+class Dual:
+    """One level's dual: `values` at the `near` rows, and elsewhere the slope of the loss."""
 
-    matrix: Matrix
-    y: Array
-    weights: Array
+    near: Index
+    values: Array
+    below: NDArray[np.bool_]
 
-    def __len__(self) -> int:
-        return len(self.y)
-
-    def take(self, rows: Index) -> "Sample":
-        return Sample(quickest(self.matrix.take(rows)), self.y[rows], self.weights[rows])
-
-    @cached_property
-    def rounding(self) -> float:
-        """A residual smaller than this is zero."""
-        return 1e-12 * usual_size(self.y)
-
-    @cached_property
-    def thinned(self) -> "Sample":
-        """One row at random from each run, so that neither sorted nor periodic rows mislead."""
-        firsts = np.arange(0, len(self) - THINNING + 1, THINNING)
-        return self.take(firsts + np.random.default_rng(0).integers(THINNING, size=len(firsts)))
-
-    def residuals(self, coefficients: Array) -> Array:
-        return self.y - self.matrix @ coefficients
-
-    def spread(self, residuals: Array) -> float:
-        """The size of a usual residual, leaving out those of the rows that the fit meets."""
-        return (
-            usual_size(residuals * (np.abs(residuals) > self.rounding))
-            if (np.abs(residuals) > self.rounding).any()
-            else 1e12 * self.rounding
-        )
+    def in_full(self, tau: float, weights: Array) -> Array:
+        dual = weights * (tau - self.below)
+        dual[self.near] = self.values
+        return dual
 
 
 @dataclass(frozen=True, eq=False)
 class Optimum:
     """Coefficients with a row for each level, and the evidence that they are optimal.
 
-    `duals` holds each level's dual values at its `near` rows. At any other row the dual is the
-    slope of the loss. `gap` is the most by which the loss can exceed its minimum.
+    `gap` is the most by which the loss can exceed its minimum.
     """
 
     coefficients: Array
-    near: list[Index]
-    duals: list[Array]
+    duals: list[Dual]
     gap: float
-    converged: bool
+    proven: bool
 
 
-@dataclass(frozen=True, eq=False)
-class Pilot:
-    """Rough coefficients, with a row for each level, and the sample that they were fitted to."""
-
-    coefficients: Array
-    sample: Sample
-
-
-def minimise(
-    sample: Sample, taus: Array, guarded: Matrix | None = None, pilot: Pilot | None = None
-) -> Optimum:
-    """Minimise the total check loss of the levels, whose curves may not cross at `guarded`'s rows."""
-    size = sample.matrix.shape[1]
-    shares = _near_shares(taus, size, len(pilot.sample) if pilot else len(sample) / THINNING)
-    if len(sample) * len(taus) <= FEW_ROWS or shares.mean() > 0.5:
-        start = pilot.coefficients if pilot else _least_squares(sample, taus)
-        sides = [np.zeros(len(sample), np.int8) for _ in taus]
+def separately(sample: Sample, taus: Array) -> Optimum:
+    """Each level's own minimum."""
+    if not _is_small(sample):
+        optima = [minimise(sample, taus[[k]]) for k in range(len(taus))]
     else:
-        if pilot is None:
-            pilot = Pilot(minimise(sample.thinned, taus, guarded).coefficients, sample.thinned)
-        start = pilot.coefficients
-        sides = [_sides(sample, pilot.sample, *pair) for pair in zip(start, shares, strict=True)]
-    guards = [] if guarded is None else [_first_guards(guarded, d) for d in np.diff(start, axis=0)]
+        optima, starts = [], sample.rough_fits(taus)
+        for part in _batches(len(taus), sample):
+            both = _side_by_side(sample, taus[part, None], sample.weights, starts[part])
+            points = interior_point(both, starts[part])
+            for k, fields in enumerate(zip(*vars(points).values(), strict=True)):
+                one = replace(both, up=both.up[k], down=both.down[k])
+                optima.append(_finished(one, Point(*fields), sample, []))
+    return Optimum(
+        np.vstack([optimum.coefficients for optimum in optima]),
+        [optimum.duals[0] for optimum in optima],
+        sum(optimum.gap for optimum in optima),
+        all(optimum.proven for optimum in optima),
+    )
+
+
+def reweighted(
+    sample: Sample, tau: float, fit: Array, count: int, rng: np.random.Generator
+) -> Iterator[Array]:
+    """The coefficients of refits, in each of which every row has a random exponential weight."""
+    for part in _batches(count, sample):
+        weights = sample.weights * rng.exponential(size=(len(part), len(sample)))
+        if _is_small(sample):
+            starts = np.tile(fit, (len(part), 1))
+            yield from interior_point(
+                _side_by_side(sample, tau, weights, starts), starts
+            ).coefficients
+        else:
+            for redrawn in (replace(sample, weights=w) for w in weights):
+                yield minimise(redrawn, np.array([tau]), (fit[None], sample)).coefficients[0]
+
+
+def minimise(sample: Sample, taus: Array, pilot: tuple[Array, Sample] | None = None) -> Optimum:
+    """Minimise the total check loss of ascending levels, whose curves may not cross at any row.
+
+    A `pilot` is rough coefficients for each level, and the sample that they were fitted to.
+    """
+    n_pilot = sample.effective_size / (1 if pilot else THINNING)
+    shares = near_shares(taus, sample.matrix.shape[1], n_pilot)
+    splits: list[Split] = []
+    if len(sample) <= FEW_ROWS / np.sqrt(len(taus)) or shares.mean() > 0.8:
+        start = pilot[0] if pilot else sample.rough_fits(taus)
+    else:
+        start, seen = pilot or (minimise(sample.thinned, taus).coefficients, sample.thinned)
+        each = zip(taus, start, shares, strict=True)
+        splits = [
+            Split.around(sample, tau, rough, seen, share, len(taus) == 1)
+            for tau, rough, share in each
+        ]
+        start = np.array([split.pilot for split in splits])
+    is_tiny = len(sample) * len(taus) <= BATCH_ROWS and isinstance(sample.matrix, Dense)
+    guards = [] if is_tiny else [Guard.around(sample, step) for step in np.diff(start, axis=0)]
     while True:
-        optimum = _solve_near(sample, taus, sides, start, guarded, guards)
-        changed = False
-        for side, old, new in zip(sides, start, optimum.coefficients, strict=True):
-            changed |= _admit_misjudged(sample, side, old, new)
-        for k, difference in enumerate(np.diff(optimum.coefficients, axis=0)):
-            assert guarded is not None
-            crossed = np.setdiff1d(_crossed(guarded, difference, sample.rounding), guards[k])
-            guards[k] = np.concatenate([guards[k], crossed])
-            changed |= len(crossed) > 0
-        if not changed:
+        optimum = _solve_reduced(sample, taus, start, splits, guards)
+        curves, steps = optimum.coefficients, np.diff(optimum.coefficients, axis=0)
+        admitted = [split.admit_misjudged(curves[k]) for k, split in enumerate(splits)]
+        admitted += [
+            g.admit_closer_than(-sample.noise(curves), steps[k]) for k, g in enumerate(guards)
+        ]
+        if not any(admitted):
             return optimum
 
 
-def _near_shares(taus: Array, size: int, n_pilot: float) -> Array:
-    """The share of the rows that an error of MARGIN standard errors could move across a curve."""
-    ratio = size / max(n_pilot, 1)
-    return MARGIN * (2 * np.sqrt(taus * (1 - taus) * ratio) + ratio)
-
-
-def _least_squares(sample: Sample, taus: Array) -> Array:
-    """A start for each level: the mean, with outliers pulled in, moved up or down to the level."""
-    matrix, weights = sample.matrix, sample.weights
-    reach = 1e10 * sample.rounding * 1e4
-    y = np.clip(sample.y, -reach, reach)
-    products = np.column_stack([matrix.transpose_times(v) for v in (weights * y, weights)])
-    mean, one = _solve(matrix.gram(weights), products).T
-    ordered = np.sort(y - matrix @ mean)
-    return mean + np.outer(ordered[(taus * len(y)).astype(int)], one)
-
-
-def _solve(gram: Array, right: Array) -> Array:
-    """The ridge is for a sample that has missed a rare level."""
-    return np.linalg.solve(gram + 1e-10 * gram.trace() / len(gram) * np.eye(len(gram)), right)
-
-
-def _sides(sample: Sample, seen: Sample, coefficients: Array, share: float) -> NDArray[np.int8]:
-    """1 for a row well above the pilot, −1 for one well below, and 0 for the nearest `share`.
-
-    Distance is in the pilot's standard errors, up to a constant, so the band is wide wherever the
-    noise is large or the rows are few.
-    """
-    sizes = np.abs(seen.residuals(coefficients))
-    inverse = _solve(
-        seen.matrix.gram(seen.weights / (sizes + seen.spread(sizes))), np.eye(len(coefficients))
-    )
-    variances = sample.matrix.quadratic_forms(
-        inverse @ _ridged(seen.matrix.gram(seen.weights**2)) @ inverse
-    )
-    residuals = sample.residuals(coefficients)
-    errors = np.sqrt(np.abs(variances)) + 1e-300
-    some = slice(None, None, 1 + len(sample) // 20_011)
-    limits = (
-        errors * np.quantile(np.abs(residuals[some]) / errors[some], min(share, 1))
-        + sample.rounding
-    )
-    return (residuals > limits).view(np.int8) - (residuals < -limits).view(np.int8)
-
-
-def _ridged(gram: Array) -> Array:
-    return gram + 1e-10 * gram.trace() / len(gram) * np.eye(len(gram))
-
-
-def _solve_near(
-    sample: Sample,
-    taus: Array,
-    sides: list[NDArray[np.int8]],
-    start: Array,
-    guarded: Matrix | None,
-    guards: list[Index],
+def _solve_reduced(
+    sample: Sample, taus: Array, start: Array, splits: list[Split], guards: list[Guard]
 ) -> Optimum:
-    identity, near = np.eye(len(taus)), [np.flatnonzero(side == 0) for side in sides]
-    runs, places, spreads, first = [], [], [], 0
-    for k, (tau, side, rows) in enumerate(zip(taus, sides, near, strict=True)):
-        pieces = _merged(sample, side, rows)
-        places.append(slice(first, first + len(rows)))
-        spreads.append(sample.spread(pieces[0].residuals(start[k])[: len(rows)]))
-        for piece in pieces:
-            runs.append(
-                (piece.matrix, identity[k], piece.y, tau * piece.weights, (1 - tau) * piece.weights)
-            )
-            first += len(piece)
-    weight = float(sample.weights.mean())
-    for k, rows in enumerate(guards):
-        assert guarded is not None
-        zeros = np.zeros(len(rows))
-        forbidding = zeros + 1e3 * weight * len(sample) * len(taus)
-        runs.append(
-            (quickest(guarded.take(rows)), identity[k + 1] - identity[k], zeros, forbidding, zeros)
+    """With no splits every row takes part, and with no guards every row is guarded."""
+    levels, weight = np.eye(len(taus)), float(sample.weights.mean())
+    steps, runs = np.diff(levels, axis=0), []
+    if splits:
+        reduced = [split.reduced() for split in splits]
+        for pieces, level, tau in zip(reduced, levels, taus, strict=True):
+            runs += [_data(piece, level, tau) for piece in pieces]
+        spread = np.mean(
+            [sample.spread(r[0].residuals(b)) for r, b in zip(reduced, start, strict=True)]
         )
-    matrices, contrasts, *columns = zip(*runs, strict=True)
-    matrix = matrices[0] if len(runs) == 1 else Stack(list(matrices), np.array(contrasts))
-    programme = Programme(matrix, *map(np.concatenate, columns), weight, float(np.mean(spreads)))
-    point = interior_point(programme, start.ravel())
-    coefficients = nearest_corner(programme, point)
-    return Optimum(
-        coefficients.reshape(start.shape),
-        near,
-        [point.dual[place] for place in places],
-        programme.gap(coefficients, point.dual),
-        point.converged,
-    )
+    else:
+        if isinstance(sample.matrix, Dense):
+            runs.append(_data(sample, levels, taus[:, None]))
+        else:
+            runs += [_data(sample, level, tau) for level, tau in zip(levels, taus, strict=True)]
+        spread = np.mean([sample.spread(sample.residuals(rough)) for rough in start])
+    held = [(guard.matrix(), step) for guard, step in zip(guards, steps, strict=False)]
+    for matrix, contrast in held or [(sample.matrix, steps)] * (len(taus) > 1):
+        zeros = np.zeros(matrix.shape[0] * (contrast.size // len(taus)))
+        runs.append((matrix, contrast, zeros, zeros + 10 * weight * len(sample) * len(taus), zeros))
+    matrices, contrasts, *vectors = zip(*runs, strict=True)
+    whole = matrices[0] if len(runs) == 1 else Stack(matrices, contrasts)
+    y, up, down = map(np.concatenate, vectors)
+    programme = Programme(whole, y, up, down, weight, float(spread))
+    return _finished(programme, interior_point(programme, start.ravel()), sample, splits)
 
 
-def _merged(sample: Sample, side: NDArray[np.int8], near: Index) -> list[Sample]:
-    """The near rows, and the far rows of each side as their mean, with their total weight."""
-    if len(near) == len(sample):
-        return [sample]
-    kept = sample.take(near)
-    masses = [mass for sign in (1, -1) if (mass := sample.weights * (side == sign)).any()]
-    totals = np.array([mass.sum() for mass in masses])
-    x = np.column_stack([sample.matrix.transpose_times(mass) for mass in masses]) / totals
-    y = np.array([mass @ sample.y for mass in masses]) / totals
-    if not isinstance(kept.matrix, Dense):
-        return [kept, Sample(Dense(x), y, totals)]
-    matrix = Dense(np.hstack([kept.matrix.columns, x]))
-    return [Sample(matrix, np.append(kept.y, y), np.append(kept.weights, totals))]
+def _data(sample: Sample, contrast: Array, tau: Array | float) -> Run:
+    up, down = tau * sample.weights, (1 - tau) * sample.weights
+    return sample.matrix, contrast, np.resize(sample.y, up.size), up.ravel(), down.ravel()
 
 
-def _admit_misjudged(sample: Sample, side: NDArray[np.int8], old: Array, new: Array) -> bool:
-    """Count as near the rows that the curve crossed. If they are many, take the first crossed."""
-    if not side.any():
-        return False
-    after = sample.residuals(new)
-    wrong = np.flatnonzero(side * after < -sample.rounding)
-    most = len(side) - np.count_nonzero(side) + len(new)
-    if len(wrong) > most:
-        before = sample.residuals(old)[wrong]
-        wrong = wrong[np.argpartition(before / (before - after[wrong]), most)[:most]]
-    side[wrong] = 0
-    return len(wrong) > 0
+def _finished(programme: Programme, point: Point, sample: Sample, splits: list[Split]) -> Optimum:
+    """Move to a corner and check it, after a second, finer solve if outliers set the scale."""
+    residuals = programme.residuals(point.coefficients)[programme.down > 0]
+    zero = 1e-10 * programme.spread + sample.noise(point.coefficients)
+    if (finest := usual_size(residuals, zero, np.inf, share=0.02)) < 1e-5 * programme.spread:
+        programme = replace(programme, spread=10 * finest)
+        point = interior_point(programme, point.coefficients)
+    corner = nearest_corner(programme, point)
+    coefficients = corner.reshape(-1, sample.matrix.shape[1])
+    duals, first = [], 0
+    for k in range(len(coefficients)):
+        near = splits[k].near if splits else np.arange(len(sample))
+        below = splits[k].slopes < 0 if splits else np.zeros(len(sample), bool)
+        duals.append(Dual(near, point.dual[first : first + len(near)], below))
+        first += len(near) + bool(splits)  # the far rows' stand-in comes after the near ones
+    proven = programme.proves(corner, point.dual, sample.noise(corner))
+    return Optimum(coefficients, duals, programme.gap(corner, point.dual), proven)
 
 
-def _first_guards(guarded: Matrix, difference: Array) -> Index:
-    n, size = guarded.shape
-    spaced = np.arange(0, n, 1 + n // (GUARDS_PER_COLUMN * size))
-    return np.union1d(spaced, _crossed(guarded, difference, -np.inf))
+def _is_small(sample: Sample) -> bool:
+    return len(sample) <= FEW_ROWS and isinstance(sample.matrix, Dense)
 
 
-def _crossed(guarded: Matrix, difference: Array, rounding: float) -> Index:
-    """Some of the rows at which a curve is below the one before: the worst, and a spread."""
-    gaps, most = guarded @ difference, GUARDS_PER_COLUMN * len(difference)
-    crossed = np.flatnonzero(gaps < -rounding)
-    if len(crossed) <= most:
-        return crossed
-    worst = crossed[np.argpartition(gaps[crossed], most // 2)[: most // 2]]
-    return np.union1d(worst, crossed[:: 1 + 2 * len(crossed) // most])
+def _batches(count: int, sample: Sample) -> list[Index]:
+    return np.array_split(np.arange(count), min(count, 1 + count * len(sample) // BATCH_ROWS))
 
 
-def separately(sample: Sample, taus: Array, pilot: Pilot | None = None) -> Optimum:
-    """Each level's own minimum."""
-    optima = [
-        minimise(
-            sample, taus[[k]], None, pilot and replace(pilot, coefficients=pilot.coefficients[[k]])
-        )
-        for k in range(len(taus))
-    ]
-    return Optimum(
-        np.vstack([optimum.coefficients for optimum in optima]),
-        [optimum.near[0] for optimum in optima],
-        [optimum.duals[0] for optimum in optima],
-        sum(optimum.gap for optimum in optima),
-        all(optimum.converged for optimum in optima),
-    )
+def _side_by_side(sample: Sample, tau: Array | float, weights: Array, starts: Array) -> Programme:
+    spread = sample.spread(sample.residuals(starts[len(starts) // 2]))
+    up, down = tau * weights, (1 - tau) * weights
+    return Programme(sample.matrix, sample.y, up, down, float(weights.mean()), spread)

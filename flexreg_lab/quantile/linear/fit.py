@@ -20,7 +20,8 @@ from flexreg_lab.quantile.fit import QuantileFit
 from flexreg_lab.quantile.levels import Levels, check_loss
 from flexreg_lab.quantile.linear import report, significance
 from flexreg_lab.quantile.linear.errors import Bootstrap, Sandwich
-from flexreg_lab.quantile.linear.exact import Optimum, Sample
+from flexreg_lab.quantile.linear.exact import Optimum
+from flexreg_lab.quantile.linear.sample import Sample
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -80,10 +81,9 @@ class QuantileRegressionFit(QuantileFit):
         It proves the fit optimal, for Xᵀd = 0 and yᵀd equals `objective`. In a joint fit the
         levels push on each other, so these hold for the sum over the levels.
         """
-        dual = self.frame.weights[:, None] * (self.levels.ascending - (self._residuals() < 0))
-        for column, rows, values in zip(dual.T, self.optimum.near, self.optimum.duals, strict=True):
-            column[rows] = values
-        return self.levels.as_given(dual)
+        each = zip(self.optimum.duals, self.levels.ascending, strict=True)
+        duals = [dual.in_full(tau, self.frame.weights) for dual, tau in each]
+        return self.levels.as_given(np.column_stack(duals))
 
     @property
     def duality_gap(self) -> float:
@@ -93,7 +93,7 @@ class QuantileRegressionFit(QuantileFit):
     @property
     def converged(self) -> bool:
         """Whether the solver proved that this is the minimum."""
-        return self.optimum.converged
+        return self.optimum.proven
 
     @cached_property
     def errors(self) -> Sandwich | Bootstrap:
@@ -134,7 +134,7 @@ class QuantileRegressionFit(QuantileFit):
         return self._stacked(tables).reset_index(drop=True)
 
     def bootstrap(self, count: int = 200, *, seed: Any = 0) -> "QuantileRegressionFit":
-        """The same fit, with standard errors, bands and tests from `count` randomly weighted refits."""
+        """The same fit, with its errors, bands and tests from `count` randomly weighted refits."""
         if not isinstance(count, Integral) or not 2 <= int(count) <= MAX_REFITS:
             raise ValueError(f"count must be a whole number from 2 to {MAX_REFITS}, not {count!r}.")
         with one_blas_thread():
@@ -151,7 +151,7 @@ class QuantileRegressionFit(QuantileFit):
         return pd.DataFrame(np.vstack([self.design.named(r.T) for r in refits]), self._labels).T
 
     def compare_levels(self) -> pd.DataFrame:
-        """Wald tests that a term's effect is the same at every level, as it is if x only shifts y."""
+        """Wald tests that a term has one effect at every level, as it has if it only shifts y."""
         return significance.across_levels(self)
 
     def compare(self, simpler: "QuantileRegressionFit") -> pd.DataFrame:
@@ -170,8 +170,7 @@ class QuantileRegressionFit(QuantileFit):
         chosen = [names] if isinstance(names, str) else list(names) or known
         if unknown := [name for name in chosen if name not in known]:
             raise ValueError(f"There is no coefficient {unknown[0]!r}. They are {known[:20]}.")
-        matrix, y, weights = self.sample.matrix, self.sample.y, self.sample.weights
-        mean = np.linalg.solve(matrix.gram(weights), matrix.transpose_times(weights * y))
+        mean = self.sample.least_squares(self.sample.y)
         means = pd.Series(self.design.named(mean + self._shift), known)[chosen]
         with house_style():
             return quantiles.draw_coefficients(ax, self.coefficient_intervals(level), means)
@@ -190,6 +189,6 @@ class QuantileRegressionFit(QuantileFit):
         return self.design.matrix(rows) @ self._beta.T + rows.offset[:, None]
 
     def _residuals(self) -> Array:
-        y = self.sample.y[:, None]
-        residuals = y - self.sample.matrix @ self.optimum.coefficients.T
-        return np.where(np.abs(residuals) > self.sample.rounding + 1e-13 * np.abs(y), residuals, 0)
+        coefficients = self.optimum.coefficients
+        residuals = self.sample.y[:, None] - self.sample.matrix @ coefficients.T
+        return np.where(np.abs(residuals) > [*map(self.sample.noise, coefficients)], residuals, 0)

@@ -5,39 +5,58 @@ maximises yᵀd, where Xᵀd = 0 and −down ≤ d ≤ up. For any β and any su
 Σ u(up − d) + v(d + down) ≥ 0, so a pair for which that gap is zero proves that both are optimal.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import lapack
 
 from flexreg_lab.bases.band import Array
-from flexreg_lab.quantile.linear.matrices import Dense, Stack
+from flexreg_lab.quantile.linear.matrices import Matrix, Stack, ridged
 
 MAX_STEPS = 300
 TOLERANCE = 1e-13
-SIGNS = np.array([[-1.0], [1.0]])
+CAUTION = 0.9995  # the share of the way to the boundary that a step may go
 
 
 @dataclass(frozen=True, eq=False)
 class Programme:
     """A row costs `up` for each unit that y is above the fit, and `down` for each unit below.
 
-    `weight` is the cost of a usual row, and `spread` is the size of a usual residual.
+    A constraint is a row with a forbidding cost on one side and none on the other. Stacks of costs
+    make several programmes, which are solved side by side. `weight` is the cost of a usual row,
+    and `spread` is the size of a usual residual.
     """
 
-    matrix: Dense | Stack
+    matrix: Matrix | Stack
     y: Array
     up: Array
     down: Array
     weight: float
     spread: float
 
+    def residuals(self, coefficients: Array) -> Array:
+        return self.y - (self.matrix @ coefficients.T).T
+
     def gap(self, coefficients: Array, dual: Array) -> float:
-        """The most by which the loss at these coefficients can exceed its minimum."""
-        residuals = self.y - self.matrix @ coefficients
-        # A constraint, which has no cost below, is held to account apart from the loss.
+        """The most by which the loss can exceed its minimum, if dual and fit are feasible."""
+        residuals = self.residuals(coefficients)
         slopes = np.where((residuals > 0) & (self.down > 0), self.up, -self.down)
         return float(np.abs(slopes - dual) @ np.abs(residuals))
+
+    def proves(self, coefficients: Array, dual: Array, rounding: float) -> bool:
+        """Whether the constraints hold, Xᵀd = 0 and the gap is zero, all to within rounding."""
+        residuals, is_data = self.residuals(coefficients), self.down > 0
+        costs = (self.up + self.down) * is_data
+        usual = costs @ np.abs(residuals) / costs.sum()
+        slight = 1e-11 * (self.spread + usual) + rounding
+        imbalance = np.abs(self.matrix.transpose_times(dual))
+        lengths = np.sqrt(costs.sum() * np.abs(self.matrix.gram(costs).diagonal()))
+        return bool(
+            residuals.max(initial=0, where=~is_data) <= 100 * slight
+            and (imbalance <= 1e-9 * (lengths + costs.sum() + np.abs(dual).sum())).all()
+            and self.gap(coefficients, dual) <= slight * costs.sum()
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +66,6 @@ class Point:
     coefficients: Array
     dual: Array
     stiffness: Array
-    converged: bool
 
 
 def interior_point(programme: Programme, start: Array) -> Point:
@@ -55,64 +73,65 @@ def interior_point(programme: Programme, start: Array) -> Point:
 
     Each step is Newton's, with Mehrotra's correction, and costs one weighted least squares.
     """
-    matrix, coefficients = programme.matrix, start.copy()
-    residuals = programme.y - matrix @ start
+    matrix, coefficients, residuals = programme.matrix, start.copy(), programme.residuals(start)
     parts, room = _on_the_path(programme, residuals)
     enough = TOLERANCE * programme.weight * programme.spread
-    unmet = np.ones(2)
+    unmet = np.ones((2, *start.shape[:-1], 1))  # how much of the start's infeasibility is left
     for _ in range(MAX_STEPS):
-        dual, mu = room[1] - programme.down, np.vdot(parts, room) / parts.size
-        ratios = parts / room
+        dual, mu, ratios = room[1] - programme.down, _mean_product(parts, room), parts / room
         stiffness = 1 / (ratios[0] + ratios[1])
-        if converged := mu < enough and unmet.max() < 1e-11:
+        going = (mu > enough) | (unmet.max(axis=0) > 1e-11)
+        if not going.any():
             break
-        root = _cholesky(matrix.gram(stiffness))
+        solve = _solver(matrix.gram(stiffness))
 
         # First aim straight at μ = 0. How far that gets says what μ is within reach.
-        pull, target = residuals, 0.0
+        pull, target = residuals, -parts
         for correcting in (False, True):
-            step = lapack.dpotrs(root, matrix.transpose_times(dual + stiffness * pull))[0]
-            moves = matrix @ step
-            room_step = SIGNS * (stiffness * (pull - moves))
-            parts_step = target - parts - ratios * room_step
-            primal, dual_length = _longest(parts, parts_step), _longest(room, room_step)
+            step = solve(matrix.transpose_times(dual + stiffness * pull))
+            moves = (matrix @ step.T).T
+            room_step = np.multiply.outer([-1.0, 1.0], stiffness * (pull - moves))
+            parts_step = target - ratios * room_step
+            lengths = going * np.array([_longest(parts, parts_step), _longest(room, room_step)])
+            ahead = parts + lengths[0] * parts_step, room + lengths[1] * room_step
             if not correcting:
-                reached = np.vdot(parts + primal * parts_step, room + dual_length * room_step)
-                aim = mu * (reached / parts.size / mu) ** 3
-                target = (aim - parts_step * room_step) / room
+                aim = np.maximum(mu * (_mean_product(*ahead) / mu) ** 3, enough / 10)
+                trust = np.minimum(3 * lengths.min(axis=0), 1)  # a short step foretells little
+                target = (aim - trust * parts_step * room_step) / room
                 pull = residuals + target[1] - target[0]
-        coefficients += primal * step
-        residuals -= primal * moves
-        parts += primal * parts_step
-        room += dual_length * room_step
-        unmet *= 1 - primal, 1 - dual_length
-    return Point(coefficients, dual, stiffness, bool(converged))
+                target -= parts
+        parts, room = ahead
+        coefficients += lengths[0] * step
+        residuals -= lengths[0] * moves
+        unmet *= 1 - lengths
+    return Point(coefficients, dual, stiffness)
 
 
 def _on_the_path(programme: Programme, residuals: Array) -> tuple[Array, Array]:
     """The parts (u, v) and the dual's room (up − d, d + down), with all their products equal."""
-    mu = START * programme.weight * programme.spread
+    mu = programme.weight * programme.spread
     # A constraint begins as if it held, and the steps make that true.
     residuals = np.where(programme.down > 0, residuals, -np.abs(residuals) - programme.spread)
     width, size = 2 * mu / (programme.up + programme.down), np.abs(residuals)
-    smaller = width * (1 + width / (size + np.hypot(size, width))) / 2
-    parts = smaller + np.maximum(-SIGNS * residuals, 0)
+    smaller = width * (1 + width / (size + np.sqrt(size**2 + width**2))) / 2
+    parts = smaller + np.maximum([residuals, -residuals], 0)
     return parts, mu / parts
 
 
-START = 1.0
+def _mean_product(parts: Array, room: Array) -> Array:
+    return np.einsum("i...j,i...j->...", parts, room)[..., None] / (2 * parts.shape[-1])
 
 
-def _longest(values: Array, step: Array) -> float:
+def _longest(values: Array, step: Array) -> Array:
     """The share of a step that keeps the values positive."""
-    return 0.9995 / max(-float((step / values).min()), 0.9995)
+    return CAUTION / np.maximum(-(step / values).min(axis=(0, -1)), CAUTION)[..., None]
 
 
-def _cholesky(gram: Array) -> Array:
+def _solver(gram: Array) -> Callable[[Array], Array]:
     """A slight ridge keeps still the directions in which the optimum is not unique."""
-    diagonal = gram.diagonal() + 1e-6 * gram.trace() / len(gram)
-    for ridge in (1e-14, 1e-11, 1e-8, 1e-5):
-        root, failed = lapack.dpotrf(gram + np.diag(ridge * diagonal), clean=False)
+    gram = ridged(gram, 1e-14)
+    if gram.ndim == 2:
+        root, failed = lapack.dpotrf(gram, clean=False)
         if not failed:
-            break
-    return root
+            return lambda right: lapack.dpotrs(root, right)[0]
+    return lambda right: np.linalg.solve(gram, right[..., None])[..., 0]

@@ -14,7 +14,7 @@ MAX_DENSE_VALUES = 4_000_000
 
 @dataclass(frozen=True, eq=False)
 class Dense:
-    """A matrix held as its transpose, in which each column is one run of memory."""
+    """A matrix held as its transpose. Given a stack of weights or vectors, it answers for each."""
 
     columns: Array
 
@@ -23,22 +23,19 @@ class Dense:
         return self.columns.shape[1], len(self.columns)
 
     def __matmul__(self, coefficients: Array) -> Array:
-        return self.columns.T @ coefficients
+        return (coefficients.T @ self.columns).T
 
     def transpose_times(self, vector: Array) -> Array:
-        return self.columns @ vector
+        return vector @ self.columns.T
 
     def gram(self, weights: Array) -> Array:
-        return self.columns * weights @ self.columns.T
+        return self.columns * weights[..., None, :] @ self.columns.T
 
     def quadratic_forms(self, middle: Array) -> Array:
         return np.einsum("ji,ji->i", middle @ self.columns, self.columns)
 
     def take(self, rows: Any) -> "Dense":
         return Dense(self.columns.take(rows, axis=1))
-
-    def toarray(self) -> Array:
-        return self.columns.T
 
 
 Matrix = Dense | ModelMatrix
@@ -53,40 +50,54 @@ def quickest(matrix: Matrix) -> Matrix:
     return Dense(np.ascontiguousarray(matrix.toarray().T))
 
 
+def ridged(gram: Array, share: float = 1e-10) -> Array:
+    """A gram matrix, or a stack of them, made invertible even where no row has any say."""
+    result = gram.copy()
+    diagonal = np.einsum("...ii->...i", result)
+    diagonal += share * (diagonal + 1e-4 * diagonal.max(axis=-1, keepdims=True))
+    return result
+
+
 @dataclass(frozen=True, eq=False)
 class Stack:
     """Runs of rows, one above another, over the coefficients of several levels side by side.
 
     A run times the coefficients is `matrix @ (contrast @ B)`, where B has a row for each level. So
-    a contrast picks one level's curve, or the difference between two.
+    a contrast picks one level's curve, or the difference between two neighbours. A dense matrix
+    may have a stack of contrasts, and then makes a run with each.
     """
 
-    matrices: list[Matrix]
-    contrasts: Array
+    matrices: tuple[Matrix, ...]
+    contrasts: tuple[Array, ...]
 
     @cached_property
-    def spans(self) -> list[slice]:
-        ends = np.cumsum([0, *(matrix.shape[0] for matrix in self.matrices)]).tolist()
-        return list(map(slice, ends, ends[1:]))
+    def _all_contrasts(self) -> Array:
+        return np.vstack(self.contrasts)
 
     def __matmul__(self, coefficients: Array) -> Array:
-        combined = self.contrasts @ coefficients.reshape(self.contrasts.shape[1], -1)
-        return np.concatenate([m @ c for m, c in zip(self.matrices, combined, strict=True)])
+        levels = coefficients.reshape(self._all_contrasts.shape[1], -1)
+        runs = zip(self.matrices, self.contrasts, strict=True)
+        return np.concatenate([(matrix @ (c @ levels).T).T.ravel() for matrix, c in runs])
 
     def transpose_times(self, vector: Array) -> Array:
-        runs = zip(self.matrices, self.spans, strict=True)
-        return (self.contrasts.T @ [m.transpose_times(vector[span]) for m, span in runs]).ravel()
+        sums = np.vstack([matrix.transpose_times(part) for matrix, part in self._split(vector)])
+        return (self._all_contrasts.T @ sums).ravel()
 
     def gram(self, weights: Array) -> Array:
-        count, size = self.contrasts.shape[1], self.matrices[0].shape[1]
-        total = np.zeros((count, size, count, size))
-        for matrix, span, entries in zip(self.matrices, self.spans, self._entries, strict=True):
-            block = matrix.gram(weights[span])
-            for j, left in entries:
-                for k, right in entries:
-                    total[j, :, k] += left * right * block
-        return total.reshape(count * size, -1)
+        """Block tridiagonal, since only neighbouring levels share a row."""
+        contrasts, size = self._all_contrasts, self.matrices[0].shape[1]
+        blocks = np.vstack([m.gram(part).reshape(-1, size**2) for m, part in self._split(weights)])
+        k = np.arange(contrasts.shape[1])
+        total = np.zeros((len(k), size, len(k), size))
+        for i, j in [(k, k), (k[1:], k[:-1])]:
+            shares = (contrasts[:, i] * contrasts[:, j]).T
+            total[i, :, j] = total[j, :, i] = (shares @ blocks).reshape(-1, size, size)
+        return total.reshape(len(k) * size, -1)
 
-    @cached_property
-    def _entries(self) -> list[list[tuple[int, float]]]:
-        return [[(int(k), row[k]) for k in np.flatnonzero(row)] for row in self.contrasts]
+    def _split(self, vector: Array) -> list[tuple[Matrix, Array]]:
+        parts, first = [], 0
+        for matrix, contrast in zip(self.matrices, self.contrasts, strict=True):
+            last = first + matrix.shape[0] * (contrast.size // contrast.shape[-1])
+            parts.append((matrix, vector[first:last].reshape(*contrast.shape[:-1], -1)))
+            first = last
+        return parts

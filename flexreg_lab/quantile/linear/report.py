@@ -46,7 +46,7 @@ def summarise(fit: "QuantileRegressionFit") -> QuantileRegressionSummary:
 
 
 def _levels(fit: "QuantileRegressionFit") -> pd.DataFrame:
-    """R¹ is the share of a constant's check loss that the fit removes (Koenker and Machado 1999)."""
+    """R¹ is the share of a constant's loss that the fit removes (Koenker and Machado 1999)."""
     y, weights, taus = fit.sample.y, fit.frame.weights, fit.levels.given
     order = np.argsort(y)
     cumulative = np.cumsum(weights[order])
