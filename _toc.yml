@@ -8,6 +8,7 @@ parts:
   - caption: Smoothing
     chapters:
       - file: book/05-density-estimation
+      - file: book/06-local-regression
   - caption: Splines
     chapters:
       - file: book/07-basis-functions
