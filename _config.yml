@@ -24,13 +24,25 @@ latex:
   use_jupyterbook_latex: false
 
 sphinx:
-  extra_extensions: [sphinx_exercise, sphinx_proof, sphinx-mathjax-offline, sphinxcontrib.bibtex]
+  extra_extensions:
+    - sphinx.ext.autodoc
+    - sphinx.ext.napoleon
+    - sphinx_exercise
+    - sphinx_proof
+    - sphinx-mathjax-offline
+    - sphinxcontrib.bibtex
   local_extensions:
     flexreg_book: book/_ext
   recursive_update: true
   config:
     language: en
     include_patterns: ["book/*.md"]
+    default_role: literal
+    autodoc_typehints: none
+    autodoc_member_order: bysource
+    add_module_names: false
+    toc_object_entries: false
+    napoleon_use_param: false
     bibtex_reference_style: author_year
     bibtex_default_style: plain
     html_static_path: [book/_static]
