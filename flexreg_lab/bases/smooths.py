@@ -208,7 +208,9 @@ def _quantile_knots(x: Array, options: Options, least: int) -> Array:
 
 
 def sorted_quantiles(ordered: Array, shares: Array) -> Array:
-    return np.interp(shares * (len(ordered) - 1), np.arange(len(ordered)), ordered)
+    part, whole = np.modf(shares * (len(ordered) - 1))
+    below = whole.astype(int)
+    return ordered[below] + part * (ordered.take(below + 1, mode="clip") - ordered[below])
 
 
 def _spread_knots(distinct: Array, count: int) -> Array:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -94,11 +95,19 @@ class Design:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """A design with its matrix at the data, and the cross-products [X 1 v]ᵀ[X 1 v]."""
+    """A design with its matrix at the data."""
 
     design: Design
     matrix: ModelMatrix
-    products: Array
+    vectors: tuple[Array, ...]
+    known_products: Array | None = None
+
+    @cached_property
+    def products(self) -> Array:
+        """[X 1 V]ᵀ[X 1 V], where V has the `vectors` as columns."""
+        if self.known_products is not None:
+            return self.known_products
+        return self.matrix.gram(None, np.ones(self.matrix.shape[0]), *self.vectors)
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,6 +145,9 @@ def build_model(frame: ModelFrame, *vectors: Array) -> Model:
 
     local = LocalMatrix((*sources, *(s.source for s in smooths)), frame.rows.covariates, len(frame))
     require_room("The model", sum(t.basis.size for t in parametric) + sum(s.size for s in smooths))
+    if not smooths and not wide:  # nothing to centre, and orthonormalising has shown full rank
+        matrix = ModelMatrix(local, leading)
+        return Model(_assemble(matrix, drafts, mix, np.ones(len(mix), bool)), matrix, vectors)
     products = local.cross_products(None, [np.ones(len(frame)), *vectors])
     for smooth, span in zip(smooths, local.spans[len(sources) :], strict=True):
         transform, copies = _centred_copies(smooth, products[span, local.size], frame)
@@ -150,7 +162,7 @@ def build_model(frame: ModelFrame, *vectors: Array) -> Model:
         kept = ~np.isin(np.arange(design.size), redundant)
         design = _assemble(matrix, drafts, mix, kept)
         products = np.delete(np.delete(products, redundant, axis=0), redundant, axis=1)
-    return Model(design, ModelMatrix(local, design.transform), products)
+    return Model(design, ModelMatrix(local, design.transform), vectors, products)
 
 
 def _centred_copies(term: SmoothTerm, sums: Array, frame: ModelFrame) -> tuple[Array, list[_Draft]]:

@@ -20,7 +20,7 @@ from flexreg_lab.bases.smooths import sorted_quantiles
 from flexreg_lab.bases.splines import straight_at_ends
 from flexreg_lab.design.formula import Part
 from flexreg_lab.design.frame import ModelFrame
-from flexreg_lab.design.matrix import ONE, Source
+from flexreg_lab.design.matrix import BLOCK_ROWS, ONE, Source
 
 SAMPLE_ROWS = 2000
 
@@ -91,24 +91,34 @@ def _triangle(terms: list[ParametricTerm], frame: ModelFrame) -> Array:
     labels = tuple(label for term in terms for label in term.labels)
     owners = [term.label for term in terms for _ in term.names]
     members, identity = tuple(term.basis for term in terms), np.eye(len(owners))
-    covariates = [np.ones(len(frame)) if k == ONE else frame.rows.covariates[k] for k in labels]
+    covariates = [frame.rows.covariates.get(k, np.broadcast_to(1.0, len(frame))) for k in labels]
     # A sample of rows will do, unless it misses a rare level.
     for step in dict.fromkeys([max(len(frame) // SAMPLE_ROWS, 1), 1]):
-        triangle = np.zeros_like(identity)
-        for first in range(0, len(frame), 10 * SAMPLE_ROWS * step):
-            rows = slice(first, first + 10 * SAMPLE_ROWS * step, step)
+        sample, triangle = _sample(covariates, step), np.zeros_like(identity)
+        for rows in np.array_split(sample, 1 + len(sample) // BLOCK_ROWS):
             block = _mixed(members, identity, *(x[rows] for x in covariates)).T
             triangle = np.asarray(np.linalg.qr(np.vstack([triangle, block]), mode="r"))
         lengths = np.linalg.norm(triangle, axis=0)
         dependent = np.abs(np.diag(triangle)) <= (1e-11 if step == 1 else 1e-6) * lengths
         if not dependent.any():
-            return triangle / np.sqrt(len(frame) / step)
+            return triangle / np.sqrt(len(sample))
     if len(frame) < len(owners):
         raise too_few_rows(len(frame), len(owners))
     last = int(np.argmax(dependent))
     shares = solve_triangular(triangle[:last, :last], triangle[:last, last]) * lengths[:last]
     partners = [owners[i] for i in np.flatnonzero(np.abs(shares) > 1e-6 * lengths[last])]
     raise collinear([name for term in terms for name in term.names][last], partners)
+
+
+def _sample(covariates: list[NDArray], step: int) -> NDArray:
+    """Rows `step` apart, and every row in a covariate's far tails, where leverage is high."""
+    chosen = np.zeros(len(covariates[0]), bool)
+    chosen[::step] = True
+    for x in covariates:
+        if step > 1 and x.strides != (0,):  # the intercept has no tails
+            low, high = np.quantile(x[::step], [0.005, 0.995])
+            chosen |= (x < low) | (x > high)
+    return np.flatnonzero(chosen)
 
 
 def collinear(name: str, partners: list[str]) -> ValueError:
@@ -171,7 +181,8 @@ def _regression_spline(
     if knots is None:
         least = whole_number(degree, "degree", 0) + bool(intercept) - n_constraints
         count = 0 if df is None else whole_number(df, "df", least) - least
-        inside, shares = np.sort(x[(x >= low) & (x <= high)]), np.linspace(0, 1, count + 2)[1:-1]
+        inside = np.sort(x if Boundary_knots is None else x[(x >= low) & (x <= high)])
+        shares = np.linspace(0, 1, count + 2)[1:-1]
         knots = sorted_quantiles(inside, shares)
         if (np.diff([low, *knots, high]) <= 0).any():  # heavy ties would pile knots on each other
             knots = sorted_quantiles(np.unique(inside), shares)

@@ -174,9 +174,11 @@ COMPARISONS = {
 def as_numbers(value: Any) -> np.ndarray | None:
     """The value as an array of floats, or None if it is anything but numbers."""
     try:
-        array = np.asarray(value)
-        if array.dtype == object:  # such as a table with Boolean and float columns
-            array = np.array(array.tolist())
+        # Look for text first, since NumPy would pad every item to the length of the longest.
+        items = np.asarray(value, dtype=object)
+        if not all(isinstance(item, int | float | np.number | np.bool_) for item in items.ravel()):
+            return None
+        array = np.array(items.tolist())
     except ValueError:  # ragged
         return None
     return array.astype(float) if array.dtype.kind in "biuf" else None

@@ -49,7 +49,7 @@ def from_plain(data: Plain) -> Any:
     """A fresh copy of the value that `to_plain` encoded."""
     match data:
         case {"array": list(items), "shape": list(shape)}:
-            return np.array(items).reshape(shape)
+            return _array(items).reshape(shape)
         case {"tuple": list(items)}:
             return tuple(from_plain(item) for item in items)
         case {"dict": list(pairs)}:
@@ -61,6 +61,14 @@ def from_plain(data: Plain) -> Any:
         case dict():
             raise ValueError("This is not an encoded value.")
     return data
+
+
+def _array(items: list[Plain]) -> np.ndarray:
+    """NumPy would pad every item to the longest text, so text is kept as objects."""
+    _limit(len(items))
+    if all(isinstance(item, int | float) for item in items):
+        return np.array(items)
+    return np.fromiter(items, dtype=object, count=len(items))
 
 
 def _limit(count: int) -> None:

@@ -54,3 +54,10 @@ def test_a_million_rows_need_no_dense_matrix():
     tracemalloc.stop()
     assert fit.scale == pytest.approx(1, abs=0.01)
     assert peak < 300e6  # the dense matrix alone would take 950 MB
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_heavy_tail_that_a_sample_would_miss(seed):
+    x = np.random.default_rng(seed).standard_cauchy(60_000)
+    model = build_model(read_model("y ~ bs(x, df=6)", {"x": x, "y": x}))
+    assert np.linalg.cond(model.matrix.gram()) < 1e3
