@@ -5,6 +5,7 @@ parts:
   - caption: Revision
     chapters:
       - file: book/02-linear-models
+      - file: book/04-generalised-linear-models
   - caption: Smoothing
     chapters:
       - file: book/05-density-estimation
