@@ -43,7 +43,7 @@ class Trial:
         # Predicting a stray row is extrapolation, and its error would drown all the others.
         rank = n_terms(len(rows.x), degree) + 1
         gaps = distance_to_neighbour(points.x, points.x, typical_spread(rows.x), rank)
-        is_stray = (gaps > max(1, 8 * np.median(gaps))) & (points.weight < 1.5 * row_weight)
+        is_stray = (gaps > max(1, 8 * float(np.median(gaps)))) & (points.weight < 1.5 * row_weight)
         return cls(points, scatter, row_weight, points.weight * ~is_stray)
 
     def score(self, local: Local) -> float:
@@ -63,7 +63,7 @@ def best_bandwidth(rows: Sites, degree: int) -> Array:
     def candidates(points: Array) -> Array:
         sites = number_points(points)[0]
         # Far below the gap between neighbours the curve only joins the dots, or the means of ties.
-        gap = np.median(distance_to_neighbour(sites, sites, spread, 2))
+        gap = float(np.median(distance_to_neighbour(sites, sites, spread, 2)))
         extent = np.ptp(np.quantile(sites, [0.02, 0.98], axis=1), axis=0) / spread
         return _descending(2 * extent.max(), gap / 2)
 

@@ -24,6 +24,7 @@ from flexreg_lab.plots import densities, house_style
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+MAX_GRID = 1_000_000
 RULE_NAMES = {"sj": "Sheather–Jones", "normal": "the normal reference", "cv": "cross-validation"}
 
 
@@ -129,6 +130,8 @@ class Density:
     def grid(self, count: int | None = None, level: float = 0.95) -> pd.DataFrame:
         """The variables and `interval`, at `count` points along each axis, covering the data."""
         count = whole_number(count or (512 if len(self._bandwidth) == 1 else 80), "count", 2)
+        if count ** len(self._bandwidth) > MAX_GRID:
+            raise ValueError(f"A grid has at most {MAX_GRID} points in all. Lower the count.")
         axes = [column.as_given(self._axis(i, count)) for i, column in enumerate(self._columns)]
         table = pd.MultiIndex.from_product(axes, names=self.sample.names).to_frame(index=False)
         return pd.concat([table, self.interval(table, level)], axis=1)
@@ -223,5 +226,5 @@ class Density:
             x, index = self.sample.rows.x, pd.RangeIndex(self.n)
         else:
             x, index = self.sample.read_points(points)
-        complete = ~np.isnan(x).any(axis=0)
+        complete = np.asarray(~np.isnan(x).any(axis=0))
         return Rows({}, np.zeros(0), complete, index), x[:, complete]

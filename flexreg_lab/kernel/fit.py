@@ -1,5 +1,6 @@
 """A fitted local regression."""
 
+from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -92,7 +93,7 @@ class LocalFit(Fit):
         return interval_table(rows, estimate, se, estimate - reach, estimate + reach)
 
     def smoother_matrix(self, new: Any = None) -> Array:
-        """S, with a column for each row used. Its row for a point is the equivalent kernel there."""
+        """S, with a column for each row used. A point's row is the equivalent kernel there."""
         rows = self.frame.read(new)
         if len(rows.index) * self.n > MAX_MATRIX_ENTRIES:
             raise ValueError(
@@ -142,8 +143,9 @@ class LocalFit(Fit):
     def _noise(self) -> Array:
         return self.residuals
 
+    @abstractmethod
     def _settings(self) -> dict[str, Any]:
-        raise NotImplementedError
+        """The amount of smoothing, as the summary names it."""
 
 
 class KernelFit(LocalFit):

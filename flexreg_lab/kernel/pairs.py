@@ -54,7 +54,7 @@ class Pairs:
     def _on_lattice(self, step: float) -> tuple[Array, Array]:
         values = np.concatenate([self.x, *self.images])
         order = np.argsort(values, kind="stable")
-        # Closing up the gaps that no kernel can span keeps the lattice short, whatever the outliers.
+        # Closing the gaps that no kernel can span keeps the lattice short, despite outliers.
         places = np.append(0, np.minimum(np.diff(values[order]) / step, LAGS + 2).cumsum())
         cells = places.astype(np.intp)
         size = fft.next_fast_len(int(cells[-1]) + 2 * LAGS + 2, real=True)

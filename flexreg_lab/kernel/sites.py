@@ -6,6 +6,7 @@ Throughout this package a set of points is an array with one row for each coordi
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -31,10 +32,10 @@ class Sites:
     def take(self, kept: Index) -> "Sites":
         return Sites(self.x[:, kept], self.y[:, kept], self.weight[kept])
 
-    def distinct(self) -> "Sites":
-        """Merge tied points, and sort."""
-        x, place = number_points(self.x, sort=True)
-        weight = np.bincount(place, self.weight)
+    def distinct(self, sort: bool = True) -> "Sites":
+        """Merge tied points."""
+        x, place = number_points(self.x, sort)
+        weight: Any = np.bincount(place, self.weight)
         sums = [np.bincount(place, self.weight * y) for y in self.y]
         return Sites(x, np.reshape(sums, (-1, len(weight))) / weight, weight)
 
@@ -76,7 +77,7 @@ class Sites:
         return Sites(corners[:, owner] + x * widths[:, None], y, shares[owner])
 
     def _rounded(self, step: float) -> "Sites":
-        """Round x to a fine step, if that leaves far fewer points. It is the quickest first pass."""
+        """Round x to a fine step, if that leaves far fewer points. It is a quick first pass."""
         x = self.x[0]
         low = x.min()
         count = (x.max() - low) / step + 2
@@ -97,12 +98,13 @@ class Sites:
 
 def number_points(x: Array, sort: bool = False) -> tuple[Array, Index]:
     """The distinct points, and the place of each point among them."""
-    keys = x[0] if len(x) == 1 else x[0] + 1j * x[1]
-    place, values = pd.factorize(keys)
-    if sort:
-        values, rank = np.unique(values, return_inverse=True)
-        place = rank[place]
-    return np.array([values.real, values.imag][: len(x)]), place
+    place, values = pd.factorize(x[0], sort=sort)
+    if len(x) == 1:
+        return values[None], place
+    second, others = pd.factorize(x[1], sort=sort)
+    place, pairs = pd.factorize(place * len(others) + second, sort=sort)
+    first, second = np.divmod(pairs, max(len(others), 1))
+    return np.array([values[first], others[second]]), place
 
 
 def thinned(x: Array, count: int) -> Array:

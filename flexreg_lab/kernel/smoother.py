@@ -12,7 +12,7 @@ from flexreg_lab.kernel.interpolation import interpolated
 from flexreg_lab.kernel.neighbours import blocks, within_reach
 from flexreg_lab.kernel.polynomial import equivalent_kernels, n_terms
 from flexreg_lab.kernel.sites import EXACT_SITES, Sites, number_points, thinned
-from flexreg_lab.kernel.windows import Window
+from flexreg_lab.kernel.windows import GaussianWindow, Window
 
 EXACT, CLOSE, ROUGH = 1e-18, 1e-9, 1e-5  # the relative weights that may be neglected
 MANY_TARGETS = {1: 2000, 2: 4000}
@@ -87,17 +87,26 @@ class Smoother:
 
     def _from_condensed(self, targets: Array) -> Array:
         """Condensing is safe amid plenty of data. Elsewhere, go back to the rows themselves."""
-        neglect, scale = ROUGH if self.rough else CLOSE, self.window.scale[0]
+        neglect = ROUGH if self.rough else CLOSE
         *values, unit, _, in_gap = self._solve(targets, self._sites, neglect)
         result = np.array(values)
         is_sparse = result[2] * self._sites.weight.sum() > 0.1 * len(self.rows)
-        cells_matter = unit * scale < 50 * self.window.detail[0]
+        cells_matter = unit * self.window.scale[0] < 100 * self.window.detail[0]
         doubtful = np.flatnonzero((is_sparse | (in_gap > 0)) & cells_matter)
         if len(doubtful):
             points, neglect = targets[:, doubtful], CLOSE if self.rough else EXACT
-            reach = self.window.extents(points, self._sites.x, self._n_terms, neglect)[1] * scale
-            near = within_reach(self.rows.x[0], points[0], reach + self.window.detail[0])
-            result[:, doubtful] = self._solve(points, self.rows.take(near).distinct(), neglect)[:3]
+            reach = self.window.extents(points, self._sites.x, self._n_terms, neglect)[1]
+            near = self.rows
+            for axis, (scale, detail) in enumerate(
+                zip(self.window.scale, self.window.detail, strict=True)
+            ):
+                near = near.take(within_reach(near.x[axis], points[axis], reach * scale + detail))
+            near = near.distinct(sort=False)
+            extents = self.window.extents(points, near.x, self._n_terms, neglect)
+            # Once a Gaussian kernel is wide, only its width has to come from the rows.
+            is_wide = isinstance(self.window, GaussianWindow) & (extents[0] > 4)
+            for part, sites in [(is_wide, self._sites), (~is_wide, near)]:
+                result[:, doubtful[part]] = self._values(points[:, part], sites, extents[:, part])
         return result
 
     @property
@@ -106,13 +115,16 @@ class Smoother:
 
     def _solve(self, targets: Array, sites: Sites, neglect: float) -> Array:
         """Six rows: the parts of `Local`, and the window's extents."""
-        result = np.empty((6, targets.shape[1]))
-        result[3:] = self.window.extents(targets, sites.x, self._n_terms, neglect)
-        for group, near, kernels, influence in self._fits(targets, sites, result[3:]):
+        extents = self.window.extents(targets, sites.x, self._n_terms, neglect)
+        return np.vstack([self._values(targets, sites, extents), extents])
+
+    def _values(self, targets: Array, sites: Sites, extents: Array) -> Array:
+        result = np.empty((3, targets.shape[1]))
+        for group, near, kernels, influence in self._fits(targets, sites, extents):
             y = sites.y[0, near]
             level = y[len(y) // 2]  # differences lose nothing to a large constant in y
             variance = kernels**2 @ (1 / sites.weight[near])
-            result[:3, group] = level + kernels @ (y - level), variance, influence
+            result[:, group] = level + kernels @ (y - level), variance, influence
         return result
 
     def _fits(

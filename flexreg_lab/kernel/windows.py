@@ -28,7 +28,7 @@ class GaussianWindow:
         """Each target's unit of distance and reach, in `scale`s, and whether it is in a gap.
 
         The unit is 1, or in a gap enough to give weight to one site more than the polynomial needs.
-        A site is out of sight once its weight is `neglect` times that one's.
+        A site is out of reach once its weight is `neglect` times that one's.
         """
         needed = distance_to_neighbour(targets, sites, self.scale, n_terms + 1)
         unit = np.maximum(needed / FURTHEST_NEIGHBOUR, 1)
@@ -62,7 +62,7 @@ class TricubeWindow:
         return self.scale * (radii[radii > 0].min() if radii.any() else self.span) / 4
 
     def extents(self, targets: Array, sites: Array, n_terms: int, neglect: float) -> Array:
-        """Unit and reach are the radius, or more if ties would leave the polynomial too few sites."""
+        """Unit and reach are the radius, or more if ties would leave the fit too few sites."""
         needed = 1.001 * distance_to_neighbour(targets, sites, self.scale, n_terms)
         radii = self.radii(targets)
         unit = np.maximum(np.maximum(radii, needed), 1e-100)
@@ -99,7 +99,7 @@ class TricubeWindow:
 
     @cached_property
     def _crowd(self) -> Sites:
-        """The rows or, if they are very many, points with the number of rows that each stands for."""
+        """The rows or, if they are very many, points weighted by the rows that they stand for."""
         n = self.x.shape[1]
         rows = Sites(self.x, np.empty((0, n)), np.ones(n))
         if n <= MANY_ROWS:

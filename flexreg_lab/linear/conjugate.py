@@ -43,7 +43,8 @@ def posterior(prior: Squares, data: Squares, noise_sd: float) -> Squares:
         [[data.root / noise_sd, np.zeros((len(data.root), 1))], [prior.root, gap[:, None]]]
     )
     # Householder's method is accurate on rows of very different sizes if the largest come first.
-    triangle = np.linalg.qr(stacked[np.argsort(-np.abs(stacked[:, :-1]).max(axis=1))], mode="r")
+    order = np.argsort(-np.abs(stacked[:, :-1]).max(axis=1))
+    triangle = np.linalg.qr(stacked[order]).R
     root, step = triangle[:-1, :-1], triangle[:-1, -1]
     rest = triangle[-1, -1] ** 2 + data.rest / noise_sd**2
     return Squares(root, data.centre + solve_triangular(root, step), rest)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from flexreg_lab.plots.fits import _plain, draw_points, labelled, panels
+from flexreg_lab.plots.fits import draw_points, labelled, panels, plain
 from flexreg_lab.plots.style import PALETTE
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ def draw_density(
     """A table of x, estimate, lower and upper, above a tick for each value if they are few."""
     axes = ax or panels(1)[0]
     colour = PALETTE[len(axes.lines) % len(PALETTE)]
-    axes.plot(curve["x"], curve["estimate"], color=colour, label=_plain(label))
+    axes.plot(curve["x"], curve["estimate"], color=colour, label=plain(label))
     if band:
         limits = curve["lower"], curve["upper"]
         axes.fill_between(curve["x"], *limits, color=colour, alpha=0.25, lw=0)

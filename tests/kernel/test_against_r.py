@@ -31,7 +31,10 @@ def test_densities(case):
     assert density.bandwidth == pytest.approx(case["normal"], rel=1e-8)
     assert fl.kde(x, "sj").bandwidth == pytest.approx(case["sj"], rel=1e-5)
     # bw.ucv divides the leave-one-out sum by n where we divide by n − 1.
-    assert fl.kde(x, "cv").bandwidth == pytest.approx(case["ucv"], rel=0.025)
+    chosen = fl.kde(x, "cv")
+    assert chosen.cv_score <= fl.kde(x, case["ucv"]).cv_score
+    if case["data"] != "engel":  # whose score has two dips, and R stops in the higher one
+        assert chosen.bandwidth == pytest.approx(case["ucv"], rel=0.025)
     band = density.interval(case["at"], level=2 * special.ndtr(2) - 1)
     for column in ("estimate", "lower", "upper"):
         assert_allclose(band[column], case[column], rtol=1e-8)

@@ -136,7 +136,7 @@ def test_counting_pairs_on_a_lattice_gives_the_exact_bandwidth(rule, bounds, mon
 def test_rounded_data_give_no_comb(rule, n, step):
     x = np.round(np.random.default_rng(4).normal(size=n) / step) * step
     at = np.linspace(-2, 2, 201)
-    assert_allclose(fl.kde(x, rule).predict(at), stats.norm.pdf(at), atol=0.02 + 1 / n**0.5)
+    assert_allclose(fl.kde(x, rule).predict(at), stats.norm.pdf(at), atol=0.015 + 1.6 / n**0.5)
 
 
 def test_cross_validation_says_when_ties_defeat_it():

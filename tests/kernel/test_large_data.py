@@ -27,7 +27,7 @@ def grid_over(x):
 
 
 def assert_matches_exact_weights(fit, y, new):
-    """The smoother matrix is never approximated."""
+    """The smoother matrix of a curve is never approximated."""
     S, band = fit.smoother_matrix(new), fit.interval(new)
     assert_close(band["estimate"], S @ y)
     assert_allclose(band["se"] ** 2 / fit.scale, S**2 @ (1 / fit.frame.weights), rtol=0.01)
