@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from flexreg_lab.plots.fits import _plain, labelled, panels
+from flexreg_lab.plots.fits import labelled, panels, plain
 from flexreg_lab.plots.style import GREY, PALETTE
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def draw_calibration(ax: "Axes | None", table: pd.DataFrame, xlabel: str) -> "Ax
         axes.bar(places, upper - lower, 0.85 * width, lower, color=colour, alpha=0.25, lw=0)
         axes.plot(places, below, "o", color=colour, markersize=6, label=f"τ = {tau:g}")
     axes.axhline(0, color=GREY, linewidth=1)
-    names = [_plain(f"{v:g}" if isinstance(v, float) else str(v)) for v in part["group"]]
+    names = [plain(f"{v:g}" if isinstance(v, float) else str(v)) for v in part["group"]]
     axes.set_xticks(range(len(names)), names, rotation=90 if len("".join(names)) > 60 else 0)
     axes.use_sticky_edges = False
     axes.set_xlim(-0.5, len(names) - 0.5)

@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from flexreg_lab.bases.band import Array
-from flexreg_lab.design import ModelFrame, Rows, read_model
+from flexreg_lab.design import Design, ModelFrame, Rows, read_model
 from flexreg_lab.design.table import no_such_column, read_column, read_columns
 from flexreg_lab.fitting import Fit, views
-from flexreg_lab.fitting.fit import interval_table
+from flexreg_lab.fitting.fit import interval_table, upper_tail
 from flexreg_lab.fitting.predictor import LinearPredictor
 from flexreg_lab.plots import house_style, quantiles
 from flexreg_lab.quantile.calibration import groups_of, shares_below
@@ -31,6 +32,10 @@ class QuantileFit(Fit):
     def predictors(self) -> tuple[LinearPredictor, ...]:
         """One for each level, in ascending order."""
 
+    def _estimates(self) -> tuple[Design, Array]:
+        """The design, and a row of its coefficients for each level in ascending order."""
+        return self.predictors[0].design, np.array([p.coefficients for p in self.predictors])
+
     def _curves(self, rows: Rows) -> Array:
         """The estimates before any sorting, with a column for each level in ascending order."""
         return np.column_stack([predictor.value(rows) for predictor in self.predictors])
@@ -43,6 +48,36 @@ class QuantileFit(Fit):
     def tau(self) -> Any:
         """The level, or the array of levels in the order given."""
         return self.levels.given if self.levels.is_list else float(self.levels.ascending[0])
+
+    @property
+    def coefficients(self) -> pd.Series | pd.DataFrame:
+        """β by name, with a column for each level if `tau` was a list."""
+        design, beta = self._estimates()
+        named = self.levels.as_given(design.named(beta.T))
+        if self.levels.is_list:
+            return pd.DataFrame(named, list(design.names), pd.Index(self.tau, name="tau"))
+        return pd.Series(named, list(design.names), name="estimate")
+
+    def coefficient_intervals(self, level: float = 0.95) -> pd.DataFrame:
+        """A tidy table of `tau`, `name`, `estimate`, `se`, `lower` and `upper`."""
+        design, tables = self.predictors[0].design, []
+        for predictor in self.predictors:
+            estimate = design.named(predictor.coefficients)
+            se = np.sqrt(np.abs(np.diag(design.named(design.named(predictor.covariance).T))))
+            half = special.stdtrit(predictor.df, upper_tail(level)) * se
+            columns = {"name": design.names, "estimate": estimate, "se": se}
+            tables.append(
+                pd.DataFrame(columns | {"lower": estimate - half, "upper": estimate + half})
+            )
+        return self._stacked(tables).reset_index(drop=True)
+
+    def coefficient_tests(self) -> pd.DataFrame:
+        """A table of `estimate`, `se`, `t` and `p_value`, indexed by level and name."""
+        table = self.coefficient_intervals().set_index(["tau", "name"])[["estimate", "se"]]
+        df = [self.predictors[place].df for place in self.levels.places]
+        t = table["estimate"] / table["se"]
+        p_value = 2 * special.stdtr(np.repeat(df, len(table) // len(df)), -t.abs())
+        return table.assign(t=t, p_value=p_value)
 
     def predict(self, new: Any = None) -> Array:
         """The quantile at each new row, with a column for each level if `tau` was a list."""

@@ -154,13 +154,16 @@ def _data(sample: Sample, contrast: Array, tau: Array | float) -> Run:
 
 
 def _finished(programme: Programme, point: Point, sample: Sample, splits: list[Split]) -> Optimum:
-    """Move to a corner and check it, after a second, finer solve if outliers set the scale."""
-    residuals = programme.residuals(point.coefficients)[programme.down > 0]
-    zero = 1e-10 * programme.spread + sample.noise(point.coefficients)
-    if (finest := usual_size(residuals, zero, np.inf, share=0.02)) < 1e-5 * programme.spread:
-        programme = replace(programme, spread=10 * finest)
-        point = interior_point(programme, point.coefficients)
-    corner = nearest_corner(programme, point)
+    """Move to a corner and check it. Vast outliers can call for a solve on another scale."""
+    for last in (False, False, True):
+        corner = nearest_corner(programme, point)
+        noise, sizes = sample.noise(corner), np.abs(programme.residuals(corner)[programme.down > 0])
+        proven = programme.proves(corner, point.dual, noise)
+        finest = usual_size(sizes, 1e-10 * programme.spread + noise, np.inf, share=0.02)
+        if last or (proven and finest > 1e-5 * programme.spread):
+            break
+        programme = replace(programme, spread=10 * finest if proven else sizes.mean() + noise)
+        point = interior_point(programme, corner)
     coefficients = corner.reshape(-1, sample.matrix.shape[1])
     duals, first = [], 0
     for k in range(len(coefficients)):
@@ -168,7 +171,6 @@ def _finished(programme: Programme, point: Point, sample: Sample, splits: list[S
         below = splits[k].slopes < 0 if splits else np.zeros(len(sample), bool)
         duals.append(Dual(near, point.dual[first : first + len(near)], below))
         first += len(near) + bool(splits)  # the far rows' stand-in comes after the near ones
-    proven = programme.proves(corner, point.dual, sample.noise(corner))
     return Optimum(coefficients, duals, programme.gap(corner, point.dual), proven)
 
 

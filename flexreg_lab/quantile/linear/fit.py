@@ -8,11 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from flexreg_lab.bases.band import Array
 from flexreg_lab.design import Design, ModelFrame, Rows
-from flexreg_lab.fitting.fit import upper_tail
 from flexreg_lab.fitting.predictor import LinearPredictor
 from flexreg_lab.fitting.threads import one_blas_thread
 from flexreg_lab.plots import house_style, quantiles
@@ -51,17 +49,6 @@ class QuantileRegressionFit(QuantileFit):
     def edf(self) -> Any:
         """The number of coefficients at each level."""
         return self.levels.as_given(np.full(len(self.levels), float(self.design.size)))
-
-    @property
-    def coefficients(self) -> pd.Series | pd.DataFrame:
-        """β by name, with a column for each level if `tau` was a list."""
-        named, names = (
-            self.levels.as_given(self.design.named(self._beta.T)),
-            list(self.design.names),
-        )
-        if self.levels.is_list:
-            return pd.DataFrame(named, names, pd.Index(self.tau, name="tau"))
-        return pd.Series(named, names, name="estimate")
 
     @property
     def residuals(self) -> Array:
@@ -120,19 +107,6 @@ class QuantileRegressionFit(QuantileFit):
         blocks = [[named(named(self.errors.between(k, j)).T) for k in places] for j in places]
         return pd.DataFrame(np.block(blocks), self._labels, self._labels)
 
-    def coefficient_intervals(self, level: float = 0.95) -> pd.DataFrame:
-        """A tidy table of `tau`, `name`, `estimate`, `se`, `lower` and `upper`."""
-        named, tables = self.design.named, []
-        for predictor in self.predictors:
-            estimate = named(predictor.coefficients)
-            se = np.sqrt(np.abs(np.diag(named(named(predictor.covariance).T))))
-            half = special.stdtrit(predictor.df, upper_tail(level)) * se
-            columns = {"name": self.design.names, "estimate": estimate, "se": se}
-            tables.append(
-                pd.DataFrame(columns | {"lower": estimate - half, "upper": estimate + half})
-            )
-        return self._stacked(tables).reset_index(drop=True)
-
     def bootstrap(self, count: int = 200, *, seed: Any = 0) -> "QuantileRegressionFit":
         """The same fit, with its errors, bands and tests from `count` randomly weighted refits."""
         if not isinstance(count, Integral) or not 2 <= int(count) <= MAX_REFITS:
@@ -184,6 +158,9 @@ class QuantileRegressionFit(QuantileFit):
         if not self.levels.is_list:
             return pd.Index(self.design.names)
         return pd.MultiIndex.from_product([self.tau, self.design.names], names=["tau", "name"])
+
+    def _estimates(self) -> tuple[Design, Array]:
+        return self.design, self._beta
 
     def _curves(self, rows: Rows) -> Array:
         return self.design.matrix(rows) @ self._beta.T + rows.offset[:, None]

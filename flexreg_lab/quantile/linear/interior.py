@@ -14,7 +14,7 @@ from scipy.linalg import lapack
 from flexreg_lab.bases.band import Array
 from flexreg_lab.quantile.linear.matrices import Matrix, Stack, ridged
 
-MAX_STEPS = 300
+MAX_STEPS = 200
 TOLERANCE = 1e-13
 CAUTION = 0.9995  # the share of the way to the boundary that a step may go
 

@@ -117,9 +117,10 @@ def _nearest(
     errors = np.sqrt(np.abs(seen.matrix.quadratic_forms(covariance)))
     place = min(int(share * len(seen)), len(seen) - 1)
     multiple = np.partition(sizes / (errors + 1e-9 * errors.max() + 1e-100), place)[place]
-    if len(sample) < 200_000:
+    has_unseen = np.trace(covariance) > 100 * np.mean(errors**2)
+    if len(sample) < 200_000 or has_unseen:
         candidates, matrix = np.arange(len(sample)), sample.matrix
-    else:  # finding every row's error would cost more than misjudging a rare one
+    else:  # finding every row's error would cost more than misjudging the odd one
         candidates = np.flatnonzero(np.abs(residuals) <= multiple * errors.max() + noise)
         matrix = sample.matrix.take(candidates)
     limits = multiple * np.sqrt(np.abs(matrix.quadratic_forms(covariance))) + noise

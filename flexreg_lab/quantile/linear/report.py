@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from flexreg_lab.fitting import Summary
 from flexreg_lab.fitting.summary import missing_note
@@ -24,10 +23,7 @@ class QuantileRegressionSummary(Summary):
 
 
 def summarise(fit: "QuantileRegressionFit") -> QuantileRegressionSummary:
-    coefficients = fit.coefficient_intervals().set_index(["tau", "name"])[["estimate", "se"]]
-    coefficients["t"] = coefficients["estimate"] / coefficients["se"]
-    coefficients["p_value"] = 2 * special.stdtr(fit.predictors[0].df, -coefficients["t"].abs())
-    tables = [coefficients.rename_axis(["tau", None]), term_tests(fit).rename_axis(["tau", None])]
+    tables = [t.rename_axis(["tau", None]) for t in (fit.coefficient_tests(), term_tests(fit))]
     coefficients, terms = (t if fit.levels.is_list else t.droplevel("tau") for t in tables)
     notes = [*missing_note(fit.n_missing), *fit.errors.notes]
     if fit.joint:
