@@ -18,6 +18,7 @@ parts:
     chapters:
       - file: book/09-penalised-splines
       - file: book/10-how-much-to-smooth
+      - file: book/11-additive-models
   - caption: Appendices
     chapters:
       - file: book/which-method
