@@ -57,9 +57,9 @@ def test_only_the_local_mean_is_off_centre_at_the_ends():
         assert low < weights.min() < weights.max() < high
 
 
-@pytest.mark.parametrize(("year", "best"), [(1993, 0.05), (1992, 0.08)])
+@pytest.mark.parametrize(("year", "best"), [(1993, 0.0513), (1992, 0.0837)])
 def test_only_the_left_out_errors_have_a_minimum(year, best):
     shown = marks(local_regression.cross_validation().frame(year=year), panel=1)
     held_out = shown["Left out (CV)"]
-    assert held_out.x[held_out.y.argmin()] == pytest.approx(best, rel=0.1)
+    assert held_out.x[held_out.y.argmin()] == pytest.approx(best, rel=0.07)  # half a step
     assert (np.diff(shown["Not left out"].y) > 0).all()
