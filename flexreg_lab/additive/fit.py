@@ -184,8 +184,8 @@ class GamFit(Fit):
     def draws(self, new: Any = None, count: int = 100, *, seed: Any = 0) -> Array:
         """Mean curves drawn from the posterior, with shape (rows, count)."""
         rows = self.frame.read(new)
-        prediction.require_room_for_draws(len(rows.index), count)
-        eta = self.design.matrix(rows) @ self.predictor.draws(count, seed) + rows.offset[:, None]
+        coefficients = self.predictor.draws(count, seed, len(rows.index))
+        eta = self.design.matrix(rows) @ coefficients + rows.offset[:, None]
         return rows.spread(self.likelihood.link.mu(eta))
 
     def partial_effect(

@@ -1,6 +1,5 @@
 """Intervals for a new observation, which add its own noise to the doubt about its mean."""
 
-from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,16 +12,8 @@ from flexreg_lab.fitting.fit import upper_tail
 if TYPE_CHECKING:
     from flexreg_lab.additive.fit import GamFit
 
-MAX_DRAWN_VALUES = 200_000_000
 NODES = np.linspace(-5, 5, 41)
 NODE_WEIGHTS = special.softmax(-(NODES**2) / 2)
-
-
-def require_room_for_draws(n_rows: int, count: Any) -> None:
-    if not isinstance(count, Integral) or not 0 < int(count) * max(n_rows, 1) <= MAX_DRAWN_VALUES:
-        raise ValueError(
-            f"count must be a positive whole number, with rows × count at most {MAX_DRAWN_VALUES}."
-        )
 
 
 def new_weights(fit: "GamFit", new: Any, rows: Rows, weights: Any) -> Array:

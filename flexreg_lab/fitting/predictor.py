@@ -15,6 +15,7 @@ from flexreg_lab.design.table import no_such_column
 from flexreg_lab.fitting.fit import interval_table, upper_tail
 
 N_DRAWS = 10_000
+MAX_DRAWN_VALUES = 200_000_000
 MAX_SIMULTANEOUS_ROWS = 20_000
 CURVE_POINTS, MAP_POINTS = 200, 60
 
@@ -50,8 +51,14 @@ class LinearPredictor:
         """The estimate, its standard error, and the lower and upper limits."""
         return self._band(self.design.matrix(rows), rows.offset, level, simultaneous)
 
-    def draws(self, count: int, seed: Any) -> Array:
-        """Coefficients from the posterior, one draw to a column. They are t if φ was estimated."""
+    def draws(self, count: Any, seed: Any, n_rows: int = 0) -> Array:
+        """Coefficients from the posterior, one draw to a column. They are t if φ was estimated.
+
+        `n_rows` is how many rows the curves will have, which limits their number.
+        """
+        most = MAX_DRAWN_VALUES // max(n_rows, self.design.size)
+        if not isinstance(count, int | np.integer) or not 0 < count <= most:
+            raise ValueError(f"count must be a whole number from 1 to {most}, not {count!r}.")
         rng = np.random.default_rng(seed)
         spread = np.sqrt(np.diag(self.covariance))
         unit = np.where(spread > 0, spread, 1)

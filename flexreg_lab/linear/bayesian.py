@@ -24,8 +24,6 @@ from flexreg_lab.linear.conjugate import Squares
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MAX_DRAWN_VALUES = 200_000_000
-
 
 def bayesian_linear(
     formula: str,
@@ -191,12 +189,12 @@ class BayesianFit(Fit):
     def draws(self, new: Any = None, count: int = 100, *, seed: Any = 0) -> Array:
         """Mean curves drawn from the posterior, with shape (rows, count)."""
         rows = self.frame.read(new)
-        betas = self._betas(count, seed, len(rows.index))
+        betas = self.predictor.draws(count, seed, len(rows.index))
         return rows.spread(self.design.matrix(rows) @ betas + rows.offset[:, None])
 
     def coefficient_draws(self, count: int = 100, *, seed: Any = 0) -> pd.DataFrame:
         """β drawn from the posterior, one draw to a row. The same seed gives `draws` its curves."""
-        named = self.design.named(self._betas(count, seed, 1))
+        named = self.design.named(self.predictor.draws(count, seed, 1))
         return pd.DataFrame(named.T, columns=list(self.design.names))
 
     def summary(self) -> BayesianSummary:
@@ -233,9 +231,3 @@ class BayesianFit(Fit):
             y = self.frame.response
             return views.plot_curves(self.frame, y, lambda new: self.interval(new, level), ax)
         return views.plot_terms({"": self.predictor}, self.residuals, term, level, ax)
-
-    def _betas(self, count: Any, seed: Any, n_rows: int) -> Array:
-        most = MAX_DRAWN_VALUES // max(n_rows, self.design.size)
-        if not isinstance(count, int | np.integer) or not 0 < count <= most:
-            raise ValueError(f"count must be a whole number from 1 to {most}, not {count!r}.")
-        return self.predictor.draws(int(count), seed)
