@@ -94,9 +94,8 @@ def compare(cases: list[Case], folder: Path) -> None:
     means = table[~failed].groupby(["setting", "tau"]).mean()
     ratios = means["loss"]["ours"] / means["loss"]["qgam"]
     show("Held-out check loss, ours / qgam's", ratios, 3)
-    print(
-        f"median {ratios.median():.4f}, worst {ratios.max():.4f}, {(ratios < 1).sum()} of {len(ratios)} below 1"
-    )
+    print(f"median {ratios.median():.4f}, worst {ratios.max():.4f}")
+    print(f"{(ratios < 1).sum()} of {len(ratios)} are below 1")
     simulated = means.dropna()
     excess = 100 * (simulated["loss"] / simulated["least"] - 1)
     print(f"\nLoss above the true quantile's, %\n{excess.groupby('tau').mean().T.round(2)}")

@@ -40,7 +40,8 @@ def draw_centiles(
         axes.plot(x, curve, color=colour, linewidth=2.4 if np.isclose(level, 0.5) else thin)
     axes.set_xlim(x[0], x[-1])
 
-    named = np.linspace(0, len(levels) - 1, min(len(levels), MAX_LABELS)).round().astype(int)
+    stride = -(-len(levels) // MAX_LABELS)
+    named = np.arange(np.abs(levels - 0.5).argmin() % stride, len(levels), stride)
     bottom, top = axes.get_ylim()
     heights = _apart(curves[-1, named], LABEL_GAP * (top - bottom))
     for place, height in zip(named, heights, strict=True):
@@ -61,9 +62,14 @@ def draw_centiles(
                 "shrinkB": 0,
             },
         )
-    settings = [f"{k} = {f'{v:.4g}' if isinstance(v, float) else v}" for k, v in held.items()]
-    axes.set_title(fill(", ".join(settings), 55), parse_math=False)
+    # No-break spaces keep each setting on one line.
+    settings = [f"{name} = {_shown(value)}".replace(" ", "\xa0") for name, value in held.items()]
+    axes.set_title(fill(", ".join(settings), 55).replace("\xa0", " "), parse_math=False)
     return labelled(axes, xlabel, ylabel)
+
+
+def _shown(value: Any) -> str:
+    return f"{value:.4g}" if isinstance(value, float) else str(value).removesuffix(" 00:00:00")
 
 
 def _apart(heights: NDArray, gap: float) -> NDArray:

@@ -52,7 +52,7 @@ class QuantileGamFit(QuantileFit):
 
     @property
     def penalties(self) -> pd.Series | pd.DataFrame:
-        """Each penalty's λ, in the units of `penalty=`, with a column for each of several levels."""
+        """Each λ, in the units of `penalty=`, with a column for each level if `tau` was a list."""
         lambdas = self.levels.as_given(np.column_stack([part.lambdas for part in self.parts]))
         names = list(self.design.penalty_names)
         if self.levels.is_list:

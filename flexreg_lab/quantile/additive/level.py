@@ -31,6 +31,11 @@ class LevelFit:
 
 def fit_level(pilot: Pilot, tau: float) -> LevelFit:
     data = pilot.regression
+    if data.weights.sum() * min(tau, 1 - tau) < 0.5:
+        raise ValueError(
+            f"tau={tau:g} is too extreme: with these weights the data count as only "
+            f"{data.weights.sum():.0f} rows. Choose a level nearer 0.5."
+        )
     error = float(quantiles(pilot.errors, data.weights, tau))
     length, df = tail_length(pilot.errors, data.weights, tau)
     length = max(length, 0.01 * pilot.error_size, pilot.resolution)

@@ -43,7 +43,8 @@ def marginal_likelihood(variance: float | None, weights: Array) -> MarginalLikel
 class Curve:
     """Coefficients, their values at the data, their edf, and the choice of λ that led to them.
 
-    `move` is the squared length of the last step, in standard errors.
+    `move` is the squared length of the last step, in standard errors. Once the steps stop
+    shrinking quickly, the iteration `is_slow`.
     """
 
     coefficients: Array
@@ -51,6 +52,7 @@ class Curve:
     edf: Array
     smoothness: Minimum[Solution] | None = None
     move: float = np.inf
+    is_slow: bool = False
 
     @property
     def solution(self) -> Solution:
@@ -89,11 +91,16 @@ class Regression:
     def improve(self, curve: Curve, loss: Loss, hold_penalty: bool = False) -> Curve:
         """Choose λ for the working residuals, and take one Newton step at that λ."""
         errors, beta = self.errors(curve), curve.coefficients
-        slope, curvature = loss.slope(errors), loss.curvature(errors)
-        products = self.matrix.gram(
-            self.precision * curvature / loss.density, self.spread * slope / curvature
-        )
-        hessian, score = products[:-1, :-1], products[:-1, -1]
+        slope = loss.slope(errors)
+        if curve.is_slow:
+            curvature = loss.curvature(errors)
+            weights = self.precision * curvature / loss.density
+            products = self.matrix.gram(weights, self.spread * slope / curvature)
+            hessian, score = products[:-1, :-1], products[:-1, -1]
+        else:
+            # The expected curvature is already known, and with many rows it is nearly as good.
+            hessian = self.information
+            score = self.matrix.transpose_times(self.weights * slope / self.spread) / loss.density
 
         smoothness = curve.smoothness
         if smoothness is None or not hold_penalty:
@@ -101,7 +108,7 @@ class Regression:
             working = Quadratic(self.information, score, squares, beta)
             # Far from the answer, look over every λ again: the criterion is flat for large ones.
             start = None if smoothness is None or curve.move > 10 else smoothness.at
-            smoothness = self.search(loss).best(working, start, tolerance=1e-3)
+            smoothness = self.search(loss).best(working, start, tolerance=0.01)
         penalty = smoothness.state.penalty
 
         pull = score - penalty * beta
@@ -118,10 +125,12 @@ class Regression:
         length = 1.0
         while length > 1e-12 and ascent(length / 2) + ascent(length) > 0:
             length /= 2
+        move = float(step @ pull) / loss.variance
         return Curve(
             curve.coefficients + length * step,
             curve.fitted + length * change,
             smoothness.state.edf,
             smoothness,
-            float(step @ pull) / loss.variance,
+            move,
+            curve.is_slow or length < 1 or move > curve.move / 8,
         )

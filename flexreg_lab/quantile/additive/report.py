@@ -1,11 +1,10 @@
 """The summary of an additive quantile model."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
-from scipy import special
 
 from flexreg_lab.design import Design
 from flexreg_lab.fitting import Summary
@@ -28,12 +27,21 @@ class QuantileGamSummary(Summary):
 
 def summarise(fit: "QuantileGamFit") -> QuantileGamSummary:
     taus, parts = fit.levels.given, [fit.parts[place] for place in fit.levels.places]
-
-    def stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
-        return (
-            pd.concat(tables, keys=taus, names=["tau", None]) if fit.levels.is_list else tables[0]
-        )
-
+    design = fit.design
+    parametric = [
+        design.names[i] for t in design.terms if t.kind == "parametric" for i in t.columns
+    ]
+    tests = fit.coefficient_tests()
+    tables = [
+        tests[tests.index.isin(parametric, level="name")],
+        pd.concat([_smooths(design, part) for part in parts], keys=taus),
+    ]
+    coefficients, smooths = (
+        table.rename_axis(["tau", None])
+        if fit.levels.is_list
+        else table.droplevel(0).rename_axis(None)
+        for table in tables
+    )
     levels = {
         "edf": fit.edf,
         "mean_loss": fit.loss(),
@@ -44,20 +52,11 @@ def summarise(fit: "QuantileGamFit") -> QuantileGamSummary:
     return QuantileGamSummary(
         title=f"{fit.frame.formula.text}  (additive quantile model, {at})",
         statistics=pd.Series({"n": fit.n, "p": fit.design.size}),
-        coefficients=stacked([_coefficients(fit.design, part) for part in parts]),
-        smooths=stacked([_smooths(fit.design, part) for part in parts]),
+        coefficients=coefficients,
+        smooths=smooths,
         levels=pd.DataFrame(levels, pd.Index(taus, name="tau")),
-        notes=(*missing_note(fit.n_missing), *_thin_tails(fit), *filter(None, [fit.trouble])),
+        notes=(*missing_note(fit.n_missing), *_notes(fit), *filter(None, [fit.trouble])),
     )
-
-
-def _coefficients(design: Design, part: LevelFit) -> pd.DataFrame:
-    columns = [i for term in design.terms if term.kind == "parametric" for i in term.columns]
-    estimate = design.named(part.coefficients)[columns]
-    se = np.sqrt(np.diag(design.named(design.named(part.covariance).T))[columns])
-    p_value = 2 * special.stdtr(part.df, -np.abs(estimate / se))
-    table = {"estimate": estimate, "se": se, "t": estimate / se, "p_value": p_value}
-    return pd.DataFrame(table, [design.names[i] for i in columns])
 
 
 def _smooths(design: Design, part: LevelFit) -> pd.DataFrame:
@@ -69,11 +68,16 @@ def _smooths(design: Design, part: LevelFit) -> pd.DataFrame:
     return pd.DataFrame(table, [term.label for term in terms])
 
 
-def _thin_tails(fit: "QuantileGamFit") -> list[str]:
+def _notes(fit: "QuantileGamFit") -> Iterator[str]:
     total = as_counts(fit.frame.weights).sum()
+    if total > fit.n + 0.5:
+        yield (
+            f"The weights are whole numbers, so the data count as {total:.0f} rows. If they are "
+            "sampling weights, divide them by their mean."
+        )
     thin = [f"{tau:g}" for tau in fit.levels.given if total * min(tau, 1 - tau) < FEW_ROWS - 1e-9]
-    note = (
-        f"Fewer than {FEW_ROWS} rows are expected beyond the curve at τ = {', '.join(thin)}. Its "
-        "shape comes from the other rows, and its band is only a rough guide."
-    )
-    return [note] if thin else []
+    if thin:
+        yield (
+            f"Fewer than {FEW_ROWS} rows are expected beyond the curve at τ = {', '.join(thin)}. "
+            "It leans on the rows nearer the middle, and its band is only a rough guide."
+        )
