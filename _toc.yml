@@ -5,6 +5,7 @@ parts:
   - caption: Revision
     chapters:
       - file: book/02-linear-models
+      - file: book/03-bayesian-and-mixed-models
       - file: book/04-generalised-linear-models
   - caption: Smoothing
     chapters:
