@@ -61,8 +61,9 @@ def many_levels(rows: int, noncrossing: bool) -> Job:
         lambda d: fl.quantile_regression(FORMULA, d, LEVELS, noncrossing=noncrossing),
         lambda fit, _: fit.coefficients.T,
     )
-    call = f"rq({FORMULA}, 1:19 / 20, data, method = '{{}}')"
-    peers = {f"quantreg {m}": R(SETUP, call.format(m), "coef(fit)") for m in methods(rows)}
+    each = "function(tau) rq.fit(X, data$y, tau, method = '{}')$coefficients"
+    call = f"X <- cbind(1, bs(data$x, df = 10)); sapply(1:19 / 20, {each})"
+    peers = {f"quantreg {m}": R(SETUP, call.format(m)) for m in methods(rows)}
     name = f"Quantile regression: 19 levels, {'non-crossing' if noncrossing else 'separate'}"
     return Job(name, rows, simulated, ours, {} if noncrossing else dict(peers))
 

@@ -25,8 +25,10 @@ def nearest_corner(programme: Programme, point: Point) -> Array:
         coefficients = _sink(programme, coefficients, axes[:, ~held])
     # The dual that vouches for the point must vouch for the corner too.
     before, after = (programme.gap(c, point.dual) for c in (point.coefficients, coefficients))
-    rounding = 1e-12 * programme.weight * programme.spread * len(costs)
-    return coefficients if after <= 10 * before + rounding else point.coefficients
+    rounding = 1e-12 * (programme.spread + np.abs(coefficients).max())
+    is_as_good = after <= 10 * before + rounding * programme.weight * len(costs)
+    holds = programme.crossing(coefficients) <= rounding
+    return coefficients if is_as_good and holds else point.coefficients
 
 
 def _sink(programme: Programme, coefficients: Array, free: Array) -> Array:

@@ -44,6 +44,10 @@ class Programme:
         slopes = np.where((residuals > 0) & (self.down > 0), self.up, -self.down)
         return float(np.abs(slopes - dual) @ np.abs(residuals))
 
+    def crossing(self, coefficients: Array) -> float:
+        """The most by which a constraint is broken."""
+        return float(self.residuals(coefficients).max(initial=0, where=self.down == 0))
+
     def proves(self, coefficients: Array, dual: Array, rounding: float) -> bool:
         """Whether the constraints hold, Xᵀd = 0 and the gap is zero, all to within rounding."""
         residuals, is_data = self.residuals(coefficients), self.down > 0
@@ -53,7 +57,7 @@ class Programme:
         imbalance = np.abs(self.matrix.transpose_times(dual))
         lengths = np.sqrt(costs.sum() * np.abs(self.matrix.gram(costs).diagonal()))
         return bool(
-            residuals.max(initial=0, where=~is_data) <= 100 * slight
+            self.crossing(coefficients) <= 100 * slight
             and (imbalance <= 1e-9 * (lengths + costs.sum() + np.abs(dual).sum())).all()
             and self.gap(coefficients, dual) <= slight * costs.sum()
         )

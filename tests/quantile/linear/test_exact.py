@@ -94,6 +94,15 @@ def test_joint_fits_equal_the_constrained_linear_programme(formula, n, taus, wei
     assert total_loss(fit) == pytest.approx(least_loss(x, y, taus, fit.frame.weights), rel=1e-9)
 
 
+def test_curves_that_almost_touch_in_many_places():
+    rng, taus = np.random.default_rng(100), np.arange(1, 20) / 20
+    x = rng.uniform(size=100)
+    y = np.sin(6 * x) + (0.5 + x) * rng.normal(size=100)
+    fit = fl.quantile_regression("y ~ bs(x, df=10)", {"x": x, "y": y}, taus)
+    assert fit.converged
+    assert total_loss(fit) == pytest.approx(least_loss(columns(fit), y, taus), rel=1e-9)
+
+
 def test_a_large_joint_fit_holds_at_every_row_and_meets_its_dual():
     fit = fl.quantile_regression("fanning ~ poly(x, 2)", LARGE, [0.1, 0.5, 0.52, 0.9])
     assert fit.joint
