@@ -1,4 +1,4 @@
-# Fit qgam to each case in a folder that has no results yet. Called by the Python beside it.
+# Fit qgam to the case in each folder given. Called by run.py.
 suppressMessages(library(qgam))
 
 for (path in commandArgs(trailingOnly = TRUE)) {

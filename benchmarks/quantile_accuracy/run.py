@@ -140,4 +140,4 @@ if __name__ == "__main__":
     with TemporaryDirectory() as scratch:
         compare([*cases, *real_cases(options.seed)], options.keep or Path(scratch))
     coverage(options.own_runs, options.seed)
-    calibration(options.own_runs // 5, options.seed)
+    calibration(max(options.own_runs // 5, 1), options.seed)

@@ -104,11 +104,11 @@ class Regression:
 
         smoothness = curve.smoothness
         if smoothness is None or not hold_penalty:
-            squares = self.weights @ slope**2 / loss.density**2
+            squares = float(self.weights @ slope**2) / loss.density**2
             working = Quadratic(self.information, score, squares, beta)
             # Far from the answer, look over every λ again: the criterion is flat for large ones.
             start = None if smoothness is None or curve.move > 10 else smoothness.at
-            smoothness = self.search(loss).best(working, start, tolerance=0.01)
+            smoothness = self.search(loss).best(working, start, tolerance=1e-3)
         penalty = smoothness.state.penalty
 
         pull = score - penalty * beta
@@ -118,7 +118,7 @@ class Regression:
 
         def ascent(length: float) -> float:
             data = (self.weights * fall) @ loss.slope(errors - length * fall) / loss.density
-            return (penalty * step) @ (beta + length * step) - data
+            return float((penalty * step) @ (beta + length * step) - data)
 
         # The objective is convex, so it has fallen if its slopes halfway and at the end sum to
         # less than zero. Slopes, unlike values, are not swamped by one huge residual.

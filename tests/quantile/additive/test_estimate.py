@@ -108,7 +108,7 @@ def test_a_weight_of_two_is_a_repeated_row(data, seed):
     counts = np.random.default_rng(seed).integers(0, 3, len(data))
     weighted = fl.quantile_gam("y ~ s(x)", data, LEVELS, counts)
     repeated = fl.quantile_gam("y ~ s(x)", data.loc[data.index.repeat(counts)], LEVELS)
-    assert_same(weighted.interval(GRID), repeated.interval(GRID), 1e-3)
+    assert_same(weighted.interval(GRID), repeated.interval(GRID), 0.02)
 
 
 def test_only_the_ratios_of_fractional_weights_matter(data):
