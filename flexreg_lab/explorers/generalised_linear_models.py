@@ -28,7 +28,7 @@ def irls() -> Explorer:
             line(LENGTHS, grid @ following, colour="vermilion", dashed=True, label="Next fit"),
         ]
         counts = [points(cloth.length, y), line(LENGTHS, np.exp(grid @ beta))]
-        ticks = {125: "125", 250: "250", 500: "500", 1000: "1000"}
+        ticks = {length: f"{length:.0f}" for length in (125.0, 250.0, 500.0, 1000.0)}
         xlabel = "Length of roll (m)"
         panels = [
             Panel(working, xlabel, "Working response z", xlog=True, xticks=ticks, ylim=(-1, 8)),
