@@ -145,5 +145,5 @@ def _diverging_terms(estimate: Estimate, likelihood: Likelihood) -> list[str]:
     step = solution.factor.solve(pull)
     if likelihood.family.name == "binomial" and solution.deviance < 0.01:
         step = solution.coefficients  # every row is separated, so the whole fit is running away
-    moves = {term.label: np.ptp(matrix @ design.only([term], step)) for term in design.terms}
+    moves = {t.label: float(np.ptp(matrix @ design.only([t], step))) for t in design.terms}
     return [label for label, move in moves.items() if move > 0.01 * max(1, *moves.values())]

@@ -68,7 +68,7 @@ def fit_least_squares(frame: ModelFrame, y: Array, noise: Noise, criterion: Crit
     model = build_model(frame, residuals)
     design, matrix = model.design, model.matrix
     require_spare_rows(design, len(frame))
-    centre = np.zeros(design.size)
+    centre: Array = np.zeros(design.size)
     if frame.formula.intercept:
         centre[0] = level / design.mix[0, 0]
     if noise.links is None and (noise.weights == 1).all():
