@@ -31,5 +31,6 @@ parts:
       - file: book/r-to-python
       - file: book/data
       - file: book/reference
+      - file: book/further-reading
       - file: book/glossary
       - file: book/bibliography
