@@ -52,7 +52,7 @@ class Axis:
             if not self.log:
                 named = {v: format_number(v, "z.6g") for v in round_ticks(low, high)}
             elif high - low > 2:
-                powers = round_ticks(low, high, most=min(5, int(high - low)))
+                powers = round_ticks(low, high, most=min(5, high - low))
                 named = {v: format_number(v) for v in 10**powers}
             else:
                 values = np.outer(10 ** np.arange(np.floor(low), high + 1), [1, 2, 5]).ravel()

@@ -78,8 +78,10 @@ function legendEntry(mark, scales) {
   return html("span", {}, svg("svg", { viewBox: "0 0 22 12" }, sample), mark.label);
 }
 
-function drawAxes(panel, data, width, height) {
-  const longest = Math.max(3, ...panel.yticks.map(([, name]) => name.length));
+function drawAxes(panel, { data, frame }, width, height) {
+  // Full-width panels share a margin, so that their x axes line up.
+  const aligned = panel.half ? [panel] : frame.panels.filter((other) => !other.half);
+  const longest = Math.max(3, ...aligned.flatMap(({ yticks }) => yticks.map(([, name]) => name.length)));
   let [left, top] = [26 + 8.5 * longest, 8];
   let [across, down] = [width - left - 16, height - top - 42];
   if (panel.aspect) {
@@ -129,7 +131,7 @@ function mountExplorer(root, alt) {
     const zoom = parseFloat(getComputedStyle(picture).fontSize) / FONT;
     picture.querySelectorAll(".explorer-axes").forEach((box, i) => {
       const [width, height] = [box.clientWidth / zoom, box.clientHeight / zoom];
-      if (width > 100) box.replaceChildren(drawAxes(current.frame.panels[i], current.data, width, height));
+      if (width > 100) box.replaceChildren(drawAxes(current.frame.panels[i], current, width, height));
     });
   }
   new ResizeObserver(paint).observe(picture);
