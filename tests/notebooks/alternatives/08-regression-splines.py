@@ -87,6 +87,10 @@ def powers_and(x, degree, columns):
     return np.column_stack([np.vander(x, degree + 1), *columns])
 
 
+def unscaled(ages):
+    return powers_and(ages, 3, [(ages - k).clip(0) ** 3 for k in chosen[1:-1]])
+
+
 MISTAKES = [
     ("spline_dimension", "as interior", lambda knots, r: (r + 1) + knots),
     ("spline_dimension", "separate pieces", lambda knots, r: knots * r + knots - r - 1),
@@ -123,6 +127,11 @@ MISTAKES = [
         lambda x, knots: truncated_basis(x, knots, 3),
     ),
     ("calibration_curve", "evenly spaced", spline(even(9))(np.arange(2050, 2951, 25))),
+    (
+        "calibration_curve",
+        "badly scaled",
+        unscaled(np.arange(2050.0, 2951, 25)) @ np.linalg.lstsq(unscaled(x), y)[0],
+    ),
     ("residual_sd", "divided by n.", (rss(chosen) / 49) ** 0.5),
     ("residual_sd", "the variance", rss(chosen) / 38),
 ]
