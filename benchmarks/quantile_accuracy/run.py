@@ -132,7 +132,7 @@ def calibration(runs: int, seed: int) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--keep", type=Path, help="a folder in which to keep qgam's results")
-    parser.add_argument("--runs", type=int, default=12, help="of each setting, beside qgam")
+    parser.add_argument("--runs", type=int, default=10, help="of each setting, beside qgam")
     parser.add_argument("--own-runs", type=int, default=100, help="of each setting, without qgam")
     parser.add_argument("--seed", type=int, default=2027)
     options = parser.parse_args()
