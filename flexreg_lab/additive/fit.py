@@ -222,6 +222,8 @@ class GamFit(Fit):
         if term is None and views.shows_response(self.frame) and not has_random:
             y = self.likelihood.y
             return views.plot_curves(self.frame, y, lambda new: self.interval(new, level), ax)
+        if term is None and views.needs_map(self.frame, self.design):
+            return views.plot_map(self.frame, self.predict, ax)
         weights, residuals = self.likelihood.working(self._eta)
         # Where the weights are small, as for rare events, the residuals would dwarf the curves.
         crushing = self.likelihood.family.known_scale and np.quantile(weights, 0.05) < 0.5

@@ -49,10 +49,15 @@ def column_names(data: Any) -> list[Any]:
         return list(data)
     if hasattr(data, "columns"):
         return list(data.columns)
-    raise TypeError(f"data must be a DataFrame or a dict of columns, not {type(data).__name__}.")
+    raise TypeError(
+        f"data must be a DataFrame or a dict of columns, not {type(data).__name__}. The formula "
+        "comes first, and the data second."
+    )
 
 
 def no_such_column(name: str, names: list[Any]) -> ValueError:
+    if name in map(str, names):
+        return ValueError(f"The column {name} is not named by text. Use data.rename(columns=str).")
     by_lower_case = {str(known).lower(): known for known in names}
     close = get_close_matches(name.lower(), by_lower_case, n=1)
     hint = f"Did you mean {by_lower_case[close[0]]!r}?" if close else f"They have {names[:20]}."

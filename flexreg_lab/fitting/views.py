@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from flexreg_lab.bases.band import Array
-from flexreg_lab.design import ModelFrame, Term
+from flexreg_lab.design import Design, ModelFrame, Term
 from flexreg_lab.fitting.predictor import CURVE_POINTS, MAP_POINTS, LinearPredictor
 from flexreg_lab.plots import fits, house_style
 
@@ -26,6 +26,13 @@ def shows_response(frame: ModelFrame) -> bool:
         np.prod([len(pd.unique(frame.columns[name].values)) for name in groups]) <= MAX_GROUPS
     )
     return len(numeric) == 1 and len(groups) <= 1 and bool(few_curves)
+
+
+def needs_map(frame: ModelFrame, design: Design) -> bool:
+    """Whether it is a surface such as u * v, whose interaction would have no panel of its own."""
+    numeric, groups = _split_columns(frame)
+    hidden = any(term.covariates and not _has_picture(term) for term in design.terms)
+    return hidden and len(numeric) == 2 and not groups
 
 
 def plot_curves(frame: ModelFrame, y: Array, interval: Interval, ax: "Axes | None") -> "Axes":

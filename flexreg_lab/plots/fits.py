@@ -93,8 +93,10 @@ def draw_map(ax: "Axes | None", grid: pd.DataFrame, data: pd.DataFrame, label: s
     axes = ax or panels(1)[0]
     x, y = (grid.iloc[:, i].unique() for i in (0, 1))
     corners, data = grid.iloc[:, :2], data.drop_duplicates()
-    low, span = corners.min(), corners.max() - corners.min()
-    cells, sites = (((table - low) / span).to_numpy(float) for table in (corners, data))
+    cells, sites = (
+        np.column_stack([(table[k] - v.min()) / (v.max() - v.min()) for k, v in corners.items()])
+        for table in (corners, data)
+    )
     reach = max(TOO_FAR, 1.3 / np.sqrt(len(sites)))  # a sparse survey has wider gaps to bridge
     far = KDTree(sites).query(cells, distance_upper_bound=reach)[0] > reach
     heights = np.ma.array(grid["estimate"], mask=far).reshape(len(x), len(y)).T
@@ -120,7 +122,9 @@ def labelled(ax: "Axes", xlabel: str, ylabel: str) -> "Axes":
     import matplotlib.dates as dates
 
     ax.set(xlabel=plain(xlabel), ylabel=plain(ylabel))
-    if isinstance(locator := ax.xaxis.get_major_locator(), dates.AutoDateLocator):
+    if isinstance(ax.xaxis.get_major_locator(), dates.AutoDateLocator):
+        locator = dates.AutoDateLocator(minticks=3, maxticks=7)  # more would collide in a panel
+        ax.xaxis.set_major_locator(locator)
         ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
     return ax
 

@@ -57,6 +57,11 @@ def test_a_callers_number_is_fixed_when_the_model_is_fitted():
     np.testing.assert_allclose(fit.predict(DATA), fit.fitted)
 
 
+def test_columns_named_by_numbers_are_explained():
+    with pytest.raises(ValueError, match=r"rename\(columns=str\)"):
+        fl.gam("y ~ .", {0: X, "y": X**2})
+
+
 def test_a_formula_runs_no_code(tmp_path):
     target = (tmp_path / "written").as_posix()
     for text in (f"I(x + open('{target}', 'w'))", f"np.save('{target}', x)", "np.exp(x, x)"):

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
@@ -58,3 +60,15 @@ def test_dollar_signs_in_names_stay_text():
     ax = fl.gam("food ~ s(`$ in_^ $`)", data).plot()
     ax.figure.canvas.draw()
     assert ax.get_xlabel() == r"\$ in_^ \$"
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("terms", ["date * temperature", "te(date, temperature)"])
+def test_a_surface_is_a_map_whose_dates_do_not_collide(terms):
+    ax = plt.subplots(figsize=(3.5, 3))[1]
+    fl.gam(f"demand ~ {terms}", fl.load_dataset("uk_load")).plot(ax=ax)
+    ax.figure.canvas.draw()
+    boxes = [label.get_window_extent() for label in ax.get_xticklabels()]
+    assert ax.get_ylabel() == "temperature"
+    assert len(boxes) >= 3
+    assert not any(left.overlaps(right) for left, right in pairwise(boxes))
