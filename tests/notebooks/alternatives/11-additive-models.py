@@ -34,6 +34,15 @@ def poisson_gam(X, y, offset, P):
     return pd.Series(optimize.root(gradient, np.full(X.shape[1], np.log(y.mean()))).x)
 
 
+def offset_left_in(X, y, offset, P):
+    eta = np.log(y + 0.5)
+    for _ in range(25):
+        W = np.diag(np.exp(eta))
+        beta = linalg.inv(X.T @ W @ X + P) @ X.T @ W @ (eta + y / np.exp(eta) - 1)
+        eta = offset + X @ beta
+    return beta
+
+
 def tensor_basis(A, B):
     return linalg.khatri_rao(A.T, B.T).T
 
@@ -62,10 +71,12 @@ zone_errors = np.sqrt([fit.covariance.loc["zone", "zone"] for fit in fits])
 MISTAKES = [
     ("centring_matrix", "coefficients sum", lambda B: eliminating_the_last(np.ones(B.shape[1]))),
     ("centring_matrix", "first coefficient", lambda B: np.eye(len(B.T), len(B.T) - 1, -1)),
+    ("centring_matrix", "Return N itself", lambda B: B @ centring_matrix(B)),
     ("backfitting_sweep", "old values", simultaneous_sweep),
     ("backfitting_sweep", "Start from", lambda S, y, f: backfitting_sweep(S, y, np.zeros(f.shape))),
     ("poisson_gam", "no offset", lambda X, y, offset, P: poisson_gam(X, y, 0, P)),
     ("poisson_gam", "twice too large", lambda X, y, offset, P: poisson_gam(X, y, offset, P + P)),
+    ("poisson_gam", "counted twice", offset_left_in),
     ("tensor_basis", "j changing fastest", lambda A, B: tensor_basis(B, A)),
     ("tensor_basis", "suits a grid", np.kron),
     ("tensor_penalty", "wrong way round", lambda Pu, Pv, a, b: sparse.kronsum(a * Pu, b * Pv)),
