@@ -20,6 +20,9 @@ parts:
       - file: book/09-penalised-splines
       - file: book/10-how-much-to-smooth
       - file: book/11-additive-models
+  - caption: Quantile regression
+    chapters:
+      - file: book/13-smooth-quantile-regression
   - caption: Practice
     chapters:
       - file: book/14-case-studies
