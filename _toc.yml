@@ -22,6 +22,7 @@ parts:
       - file: book/11-additive-models
   - caption: Quantile regression
     chapters:
+      - file: book/12-quantile-regression
       - file: book/13-smooth-quantile-regression
   - caption: Practice
     chapters:
