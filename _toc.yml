@@ -4,6 +4,7 @@ root: book/index
 parts:
   - caption: Revision
     chapters:
+      - file: book/01-introduction
       - file: book/02-linear-models
       - file: book/03-bayesian-and-mixed-models
       - file: book/04-generalised-linear-models
