@@ -6,7 +6,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from keyword import iskeyword
 from typing import Any
 
@@ -90,7 +90,7 @@ class Expression:
 
     node: ast.expr
 
-    @property
+    @cached_property
     def label(self) -> str:
         return show_names(ast.unparse(self.node)).replace(" ** ", "^")
 
@@ -98,7 +98,7 @@ class Expression:
     def is_name(self) -> bool:
         return isinstance(self.node, ast.Name | ast.Attribute)
 
-    @property
+    @cached_property
     def function(self) -> str | None:
         return ast.unparse(self.node.func) if isinstance(self.node, ast.Call) else None
 

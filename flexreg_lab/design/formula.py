@@ -4,6 +4,7 @@ import ast
 import keyword
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from flexreg_lab.design.expression import Expression, callers_variables, hide_name, show_names
@@ -66,7 +67,6 @@ class Formula:
 
 def parse_formula(text: str, columns: list[Any]) -> Formula:
     """Formulaic expands the operators (+ - * : / ^ .), and we read each part that it finds."""
-    from formulaic import Formula as Terms
     from formulaic.errors import FormulaicError
 
     if not isinstance(text, str):
@@ -76,11 +76,8 @@ def parse_formula(text: str, columns: list[Any]) -> Formula:
         raise ValueError(f'A formula reads "response ~ terms". This one is {text!r}.')
     try:
         response = _expression(left)
-        others = [hide_name(str(name)) for name in columns if name not in set(response.names())]
-        terms = Terms.from_spec(right, context={"__formulaic_variables_available__": others})
-        if not all(hasattr(term, "factors") for term in terms):
-            raise SyntaxError("it has more than one part")
-        products = [[_expression(factor.expr) for factor in term.factors] for term in terms]
+        used = set(response.names())
+        products = _expanded(right, tuple(str(name) for name in columns if name not in used))
     except (FormulaicError, SyntaxError) as error:
         reason = show_names(str(getattr(error, "msg", error)).splitlines()[0].rstrip("."))
         raise ValueError(
@@ -88,6 +85,17 @@ def parse_formula(text: str, columns: list[Any]) -> Formula:
             'and write a random effect as s(group, bs="re").'
         ) from None
     return _sorted_terms(text, response, products)
+
+
+@lru_cache(maxsize=256)  # sliders and bootstraps refit one formula many times
+def _expanded(right: str, columns: tuple[str, ...]) -> list[list[Expression]]:
+    from formulaic import Formula as Terms
+
+    context = {"__formulaic_variables_available__": [hide_name(name) for name in columns]}
+    terms = Terms.from_spec(right, context=context)
+    if not all(hasattr(term, "factors") for term in terms):
+        raise SyntaxError("it has more than one part")
+    return [[_expression(factor.expr) for factor in term.factors] for term in terms]
 
 
 def _as_python(token: re.Match[str]) -> str:

@@ -72,11 +72,12 @@ def read_columns(data: Any, wanted: list[str]) -> dict[str, Column]:
             raise no_such_column(name, names)
         if names.count(name) > 1:
             raise ValueError(f"The data have two columns called {name!r}. Rename one.")
-    indexes = [data[name].index for name in wanted if isinstance(data[name], pd.Series)]
+    given = {name: data[name] for name in wanted}
+    indexes = [values.index for values in given.values() if isinstance(values, pd.Series)]
     if not all(index.equals(indexes[0]) for index in indexes):
         raise ValueError("The columns have different indexes. Join them in a DataFrame first.")
-    columns = {name: read_column(data[name], name) for name in wanted}
-    single = [name for name in wanted if pd.api.types.is_scalar(data[name])]
+    columns = {name: read_column(given[name], name) for name in wanted}
+    single = [name for name in wanted if pd.api.types.is_scalar(given[name])]
     lengths = {name: len(columns[name].values) for name in wanted if name not in single}
     if len(set(lengths.values())) > 1:
         raise ValueError(f"The columns have different lengths: {lengths}.")
@@ -139,7 +140,9 @@ def _words(values: pd.Categorical) -> pd.Index:
 
 
 def _as_series(values: Any, name: str) -> pd.Series:
-    if isinstance(values, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
+    if isinstance(values, pd.Series):
+        return values
+    if isinstance(values, pd.Index | pd.api.extensions.ExtensionArray):
         return pd.Series(values, copy=False)
     if np.ma.isMaskedArray(values):
         return pd.Series(values)

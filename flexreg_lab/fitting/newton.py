@@ -46,6 +46,8 @@ def minimise(
         promise = -float(gradient @ step)
         if promise < tolerance:
             return Minimum(at, value, state, True)
+        # On a tail like exp(−x), as when λ heads for infinity, Newton creeps one unit at a time.
+        step[(np.abs(step - 1) < 0.05) & (gradient < 0)] = MAX_STEP
         for shrink in 0.4 ** np.arange(8):
             trial = np.clip(at + shrink * step, low, high)
             trial_value, trial_state = evaluate(trial)

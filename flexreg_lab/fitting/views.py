@@ -21,7 +21,7 @@ Interval = Callable[[Any], pd.DataFrame]
 
 def shows_response(frame: ModelFrame) -> bool:
     """Whether one picture holds the whole model: a curve, or one for each of a few groups."""
-    numeric, groups = _split_columns(frame)
+    numeric, groups = split_columns(frame)
     few_curves = (
         np.prod([len(pd.unique(frame.columns[name].values)) for name in groups]) <= MAX_GROUPS
     )
@@ -30,14 +30,14 @@ def shows_response(frame: ModelFrame) -> bool:
 
 def needs_map(frame: ModelFrame, design: Design) -> bool:
     """Whether it is a surface such as u * v, whose interaction would have no panel of its own."""
-    numeric, groups = _split_columns(frame)
+    numeric, groups = split_columns(frame)
     hidden = any(term.covariates and not _has_picture(term) for term in design.terms)
     return hidden and len(numeric) == 2 and not groups
 
 
 def plot_curves(frame: ModelFrame, y: Array, interval: Interval, ax: "Axes | None") -> "Axes":
     """The data against their one numeric column, with a curve and band for each group and level."""
-    (name,), groups = _split_columns(frame)
+    (name,), groups = split_columns(frame)
     column = frame.columns[name]
     members: dict[str, tuple[dict[str, Any], Any]] = {"": ({}, slice(None))}
     for group in groups:
@@ -146,7 +146,7 @@ def _draw_term(
             ax.set_ylim(shown.min() - 0.05 * np.ptp(shown), shown.max() + 0.05 * np.ptp(shown))
 
 
-def _split_columns(frame: ModelFrame) -> tuple[list[str], list[str]]:
+def split_columns(frame: ModelFrame) -> tuple[list[str], list[str]]:
     """The columns that are used as numbers, and those that form groups."""
     as_groups = {name for k in frame.levels for name in frame.formula.covariates[k].names()}
     groups = [

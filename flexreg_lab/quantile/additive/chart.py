@@ -7,6 +7,7 @@ import numpy as np
 
 from flexreg_lab.design.table import no_such_column
 from flexreg_lab.fitting.predictor import CURVE_POINTS
+from flexreg_lab.fitting.views import split_columns
 from flexreg_lab.plots import centiles, house_style
 from flexreg_lab.quantile.fit import QuantileFit
 
@@ -21,8 +22,7 @@ def plot_centiles(
     for name in filter(None, [along, *at]):
         if name not in frame.columns:
             raise no_such_column(name, list(frame.columns))
-    grouping = {name for label in frame.levels for name in frame.formula.covariates[label].names()}
-    numeric = [k for k, column in frame.columns.items() if column.is_numeric and k not in grouping]
+    numeric, groups = split_columns(frame)
     choices = [name for name in numeric if name not in at]
     if along is None and len(choices) == 1:
         (along,) = choices
@@ -33,7 +33,7 @@ def plot_centiles(
 
     held = {name: value for name, value in (frame.typical() | dict(at)).items() if name != along}
     rows = np.ones(fit.n, bool)
-    for name in grouping & set(held):
+    for name in set(groups) & set(held):
         rows &= np.asarray(frame.columns[name].values == held[name])
     column = frame.columns[along]
     x = column.values[rows] if rows.any() else column.values
