@@ -38,20 +38,20 @@ def fitted_errors(S, y):
     return list(variances(S, y) ** 0.5)
 
 
-def loess_pass(x, y, q, factors):
+def loess_pass(x, y, q, factors, power=0.5):
     fitted = []
     for target in x:
         near = np.argsort(abs(x - target))[:q]
         d = x[near] - target
         w = (1 - abs(d / d[-1]) ** 3) ** 3 * factors[near]
-        fitted.append(np.polyfit(d, y[near], 1, w=w**0.5)[1])
+        fitted.append(np.polyfit(d, y[near], 1, w=w**power)[1])
     return np.array(fitted)
 
 
-def robust_loess(x, y, q):
-    e = y - loess_pass(x, y, q, np.ones(len(x)))
+def robust_loess(x, y, q, power=0.5):
+    e = y - loess_pass(x, y, q, np.ones(len(x)), power)
     u = np.clip(e / (6 * np.median(abs(e))), -1, 1)
-    return loess_pass(x, y, q, (1 - u**2) ** 2)
+    return loess_pass(x, y, q, (1 - u**2) ** 2, power)
 
 
 time, accel = fl.load_dataset("mcycle").to_numpy().T
@@ -88,6 +88,7 @@ MISTAKES = [
     ("fitted_errors", "squares by n", lambda S, y: variances(S, y, len(y)) ** 0.5),
     ("robust_loess", "ordinary fit", lambda x, y, q: loess_pass(x, y, q, np.ones(len(x)))),
     ("robust_loess", "too far", lambda x, y, q: robust_loess(x, y, q + 1)),
+    ("robust_loess", "square roots", lambda x, y, q: robust_loess(x, y, q, power=1)),
     ("crash_h", "variance", crash_h**2),
     ("crash_trough", "cross-validated", min(smoother(1.476) @ accel)),
 ]
