@@ -72,4 +72,5 @@ MISTAKES = [
     ("glucose_at_26", "degrees 1 to 5", forecasts[:5]),
     ("warmest_day", "first harmonic alone", 1 + np.fft.irfft(spectrum[:2], 365).argmax()),
     ("annual_amplitude", "whole range", 2 * annual_amplitude),
+    ("annual_amplitude", "whole curve", np.ptp(np.fft.irfft(spectrum[:3], 365)) / 2),
 ]
