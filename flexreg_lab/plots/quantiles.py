@@ -42,6 +42,7 @@ def draw_coefficients(ax: "Axes | None", table: pd.DataFrame, means: pd.Series) 
 def draw_calibration(ax: "Axes | None", table: pd.DataFrame, xlabel: str) -> "Axes":
     """Each share below a curve less its τ, over a bar that spans what chance allows."""
     axes, levels = ax or panels(1)[0], table.groupby("tau")
+    axes.use_sticky_edges = False  # or the axis would stop at the foot of the lowest bar
     width = 0.7 / max(len(levels), 3)
     for i, ((tau, part), colour) in enumerate(zip(levels, cycle(PALETTE))):
         places = np.arange(len(part)) + width * (i - (len(levels) - 1) / 2)
@@ -51,7 +52,6 @@ def draw_calibration(ax: "Axes | None", table: pd.DataFrame, xlabel: str) -> "Ax
     axes.axhline(0, color=GREY, linewidth=1)
     names = [plain(f"{v:g}" if isinstance(v, float) else str(v)) for v in part["group"]]
     axes.set_xticks(range(len(names)), names, rotation=90 if len("".join(names)) > 60 else 0)
-    axes.use_sticky_edges = False
     axes.set_xlim(-0.5, len(names) - 0.5)
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
-    return labelled(axes, xlabel, "share below − τ (percentage points)")
+    return labelled(axes, xlabel, "share below − τ\n(percentage points)")

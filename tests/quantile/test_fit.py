@@ -150,3 +150,12 @@ def test_pictures_show_the_fit():
     with pytest.raises(ValueError, match="no coefficient 'incme'"):
         fit.plot_coefficients("incme")
     plt.close("all")
+
+
+def test_calibration_plot_fits_a_short_panel():
+    figure, (ax, _) = plt.subplots(2, figsize=(6, 5))
+    engel([0.1, 0.5, 0.9]).plot_calibration("income", ax=ax)
+    figure.draw_without_rendering()
+    assert ax.get_ylim()[0] < ax.dataLim.y0 - 0.02 * ax.dataLim.height
+    assert ax.yaxis.label.get_window_extent().height < ax.get_window_extent().height
+    plt.close(figure)
