@@ -1,5 +1,7 @@
 """Chapter 4 as other students might answer it."""
 
+import warnings
+
 import numpy as np
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
@@ -47,6 +49,9 @@ gamma = sm.families.Gamma(sm.families.links.Log())
 doubling = smf.glm("food ~ np.log2(income)", engel, family=gamma).fit().params.iloc[1]
 food_rise_percent = round(100 * np.expm1(doubling), 1)
 
+with warnings.catch_warnings(action="ignore"):  # the default link can give a negative mean
+    reciprocal = smf.glm("food ~ np.log2(income)", engel, family=sm.families.Gamma()).fit()
+
 MISTAKES = [
     ("poisson_residuals", "Pearson", lambda y, mu: y / mu**0.5 - mu**0.5),
     ("poisson_residuals", "sign of", lambda y, mu: np.abs(poisson_residuals(y, mu))),
@@ -64,6 +69,15 @@ MISTAKES = [
     ),
     ("rate_interval", "twice", lambda y, exposure: rate_interval(y, exposure, cut=3.841)),
     ("rate_interval", "ignored", lambda y, exposure: rate_interval(y, np.ones(len(y)))),
+    (
+        "logistic_regression",
+        "one step",
+        lambda X, y: (
+            np.linalg.pinv(X) @ (4 * y - 2),
+            2 * np.linalg.norm(np.linalg.pinv(X), axis=1),
+        ),
+    ),
+    ("food_rise_percent", "log link", 100 * np.expm1(reciprocal.params.iloc[1])),
     ("worm_p_value", "one degree", stats.chi2.sf(worm_drop, 1)),
     ("flaw_rate_interval", "φ to be 1", np.exp(counts.fit().conf_int().iloc[0])),
 ]
