@@ -29,11 +29,11 @@ def quantile_newton_step(B, y, beta, tau, h, P, density=stats.logistic.pdf):
 load = fl.load_dataset("uk_load")
 load["years"] = np.arange(len(load)) / 365.25
 season = 's(time_of_year, bs="cc", k=20, knots=[0, 1])'
-peak = fl.quantile_gam(
-    f"demand ~ s(temperature, k=10) + {season} + years + holiday + weekday", load, 0.95
+tails = fl.quantile_gam(
+    f"demand ~ s(temperature, k=10) + {season} + years + holiday + weekday", load, [0.05, 0.95]
 )
-effect = peak.partial_effect("s(temperature)", {"temperature": [12, 2]})
-cold_day_rise = effect["estimate"].diff().iloc[-1]
+effect = tails.partial_effect("s(time_of_year)", {"time_of_year": [0, 0.05]})
+new_year_drop = effect.groupby("tau")["estimate"].diff().dropna()
 
 
 def density_between(levels, quantiles):
@@ -69,7 +69,8 @@ MISTAKES = [
         ),
     ),
     ("quantile_newton_step", "step alone", lambda *given: quantile_newton_step(*given) - given[2]),
-    ("cold_day_rise", "gigawatts", cold_day_rise / 1000),
+    ("new_year_drop", "gigawatts", new_year_drop / 1000),
+    ("new_year_drop", "5% level first", new_year_drop[::-1]),
     ("density_between", "upside down", lambda levels, q: density_between(q, levels)),
     ("density_between", "not 1", lambda levels, q: density_between(range(len(q)), q)),
     ("heat_holds", "staying below", 1 - heat_holds),
