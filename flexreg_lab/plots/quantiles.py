@@ -51,7 +51,11 @@ def draw_calibration(ax: "Axes | None", table: pd.DataFrame, xlabel: str) -> "Ax
         axes.plot(places, below, "o", color=colour, markersize=6, label=f"τ = {tau:g}")
     axes.axhline(0, color=GREY, linewidth=1)
     names = [plain(f"{v:g}" if isinstance(v, float) else str(v)) for v in part["group"]]
-    axes.set_xticks(range(len(names)), names, rotation=90 if len("".join(names)) > 60 else 0)
+    axes.set_xticks(range(len(names)), names)
+    if len(names) * max(map(len, names)) > 32:  # about the characters that fit beside the legend
+        angle = 40 if len(names) <= 8 else 90
+        for label in axes.get_xticklabels():
+            label.set(rotation=angle, rotation_mode="anchor", ha="right", va="center")
     axes.set_xlim(-0.5, len(names) - 0.5)
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
     return labelled(axes, xlabel, "share below − τ\n(percentage points)")

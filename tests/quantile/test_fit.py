@@ -159,3 +159,10 @@ def test_calibration_plot_fits_a_short_panel():
     assert ax.get_ylim()[0] < ax.dataLim.y0 - 0.02 * ax.dataLim.height
     assert ax.yaxis.label.get_window_extent().height < ax.get_window_extent().height
     plt.close(figure)
+
+
+@pytest.mark.parametrize(("bins", "angle"), [(3, 0), (5, 40), (12, 90)])
+def test_calibration_plot_turns_crowded_labels(bins, angle):
+    ax = fl.quantile_regression("bmi ~ age", NHANES).plot_calibration("age", bins=bins)
+    assert {label.get_rotation() for label in ax.get_xticklabels()} == {angle}
+    plt.close(ax.figure)
