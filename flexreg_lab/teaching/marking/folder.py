@@ -40,6 +40,8 @@ class MarksFolder:
             self._state["seed"] = seed
         self.seed: int = self._state["seed"]
         self.filled: dict[str, str] = self._state.get("filled", {})
+        # Any of our earlier marks may have been uploaded, and come back in a new export.
+        self.ever_filled: dict[str, list[str]] = self._state.setdefault("ever_filled", {})
 
     def create(self) -> None:
         self._results.mkdir(parents=True, exist_ok=True)
@@ -83,6 +85,8 @@ class MarksFolder:
 
     def save_filled(self, values: dict[str, str]) -> None:
         self._state["filled"] = values
+        for id, mark in values.items():
+            self.ever_filled[id] = sorted({*self.ever_filled.get(id, []), mark})
         self.write(STATE, [json.dumps(self._state)])
 
     def tidy(self, earlier: Sequence[Row], rows: Sequence[Row]) -> None:

@@ -55,16 +55,20 @@ def fill_mark_sheet(
     """Write a filled copy of the platform's sheet, and return what the instructor should know."""
     assignments = {row.assignment for row in rows}
     sheet = MarkSheet(path, column, assignments)
-    present = sheet.marks()
-    if (folder.path / FILLED).exists():
-        try:
-            present = MarkSheet(folder.path / FILLED, column, assignments).marks() | present
-        except ValueError as error:
-            raise ValueError(f"{error} Move the old {FILLED} away, and run again.") from None
     # A mark that we did not write is the instructor's, and stays.
     kept = {
-        id: mark for id, mark in present.items() if not same_mark(mark, folder.filled.get(id, ""))
+        id: mark
+        for id, mark in sheet.marks().items()
+        if not any(same_mark(mark, ours) for ours in folder.ever_filled.get(id, ()))
     }
+    if (folder.path / FILLED).exists():
+        try:
+            present = MarkSheet(folder.path / FILLED, column, assignments).marks()
+        except ValueError as error:
+            raise ValueError(f"{error} Move the old {FILLED} away, and run again.") from None
+        for id, mark in present.items():
+            if not same_mark(mark, folder.filled.get(id, "")):
+                kept.setdefault(id, mark)
     filled = sheet.fill(rows, kept)
     with folder.writing(FILLED) as file:
         file.write(filled.content)

@@ -13,6 +13,7 @@ from flexreg_lab.teaching.marks.tables import NUMBER, figure, label, number, pri
 # Moodle's headers are in the user's language. For any other, name the column.
 GRADE = {"grade", "bewertung", "note", "calificación", "valutazione", "cijfer", "nota"}
 CANVAS_ASSIGNMENT = re.compile(r"(.*) \(\d+\)")
+STUDENT_ID = re.compile(r"\D*(\d+)(\.0+)?")
 EXPECTED = (
     "Moodle's Identifier and Grade, or Canvas's Student and ID. If its grades have another "
     "heading, name that with --column"
@@ -44,14 +45,17 @@ class MarkSheet:
             cells = [(place, row[self.column]) for place, row in above]
             maxima = [(place, cell) for place, cell in cells if any(map(str.isdigit, cell))]
         else:
-            self.column = next(n for n, name in enumerate(header) if name in headings)
+            # "Note" is French for a grade, and English for something else.
+            named = [name for name in header if name in headings]
+            self.column = header.index("grade" if "grade" in named else named[0])
             first = next(n for n, name in enumerate(header) if name)
             ids = header.index("identifier") if "identifier" in header else first
+            body = [(place, row) for place, row in body if STUDENT_ID.fullmatch(row[ids].strip())]
             maximum = self._moodle_maximum([row for _, row in body])
             maxima = [] if maximum is None else [(place, row[maximum]) for place, row in body]
         self.students: dict[str, list[list[str]]] = defaultdict(list)
         for _, row in body:
-            if found := re.fullmatch(r"\D*(\d+)(\.0+)?", row[ids].strip()):
+            if found := STUDENT_ID.fullmatch(row[ids].strip()):
                 self.students[found[1].lstrip("0")].append(row)
         given = {number(cell, place) for place, cell in maxima} - {None}
         if len(given) > 1:

@@ -79,6 +79,11 @@ def test_the_maximum_is_found_or_its_absence_is_said(fill):
     assert "out of 7, since the sheet gives no maximum" in fill.remarks
 
 
+def test_the_instructors_own_column_and_row_are_left_alone(fill):
+    sheet = "Identifier,Note,Grade,Maximum Grade\nParticipant 12,,{},7\nTotal,,0,21\n"
+    assert fill(sheet.format("").encode()) == sheet.format(2).encode()
+
+
 def test_a_heading_can_be_named(fill):
     welsh = "Dynodwr,Enw,Gradd,Uchafswm\nCyfranogwr 12,B,{},7\n"
     with pytest.raises(ValueError, match="--column"):
@@ -105,6 +110,20 @@ def test_a_second_run_updates_our_marks_and_keeps_the_instructors(fill, tmp_path
     for _ in range(2):
         rows = [row_for("A", "11", score=3.5), row_for("B", "12")]
         assert fill(blank, rows) == resave(MOODLE.format(50, 55))
+
+
+def test_our_provisional_marks_in_a_new_export_never_pass_for_the_instructors(fill, tmp_path):
+    uploaded = fill(resave(MOODLE.format("", "")))
+    rows = [row_for("A", "11"), row_for("B", "12", score=2)]
+    rows[0].written[0].marks = 1
+    for _ in range(2):
+        assert fill(uploaded, rows) == resave(MOODLE.format(80, ""))
+    rows[1].written[0].marks = 3
+    for _ in range(2):
+        assert fill(uploaded, rows) == resave(MOODLE.format(80, 50))
+    (tmp_path / "marks/mark-sheet.csv").write_bytes(resave(MOODLE.format(100, 55)))
+    for _ in range(2):
+        assert fill(uploaded, rows) == resave(MOODLE.format(100, 55))
 
 
 def test_unmarked_work_never_counts_as_zero(fill):
