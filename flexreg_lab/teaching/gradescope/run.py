@@ -31,7 +31,7 @@ def run(root: Path) -> dict[str, Any]:
     except (Unusable, ValueError) as problem:
         return {"score": 0, "output": str(problem), "output_format": "text"}
     with _sandbox(root, limits) as sandbox:
-        result = mark_notebook(cells, scheme, sandbox)
+        result = mark_notebook(cells, scheme, sandbox, discreet=not settings["visible"])
     visibility = "visible" if settings["visible"] else "after_published"
     return {
         "output": "\n".join([f"{name} was received and run.", *result.notes]),

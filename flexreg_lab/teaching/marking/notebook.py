@@ -13,10 +13,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from flexreg_lab.questions import Question, Verdict, judge, written_answer
+from flexreg_lab.questions import Question, Verdict, judge
 from flexreg_lab.teaching.downloads.cells import Cell
 from flexreg_lab.teaching.marking.results import Part, Result, Work
 from flexreg_lab.teaching.marking.scheme import Scheme
+from flexreg_lab.teaching.marking.strays import find_written
 from flexreg_lab.teaching.sandbox.process import Process, Sandbox, Stopped
 
 PNG = re.compile(r"iVBORw0KGgo[A-Za-z0-9+/=\n]+")
@@ -35,8 +36,11 @@ class _Step:
     dropped: bool = False
 
 
-def mark_notebook(cells: Sequence[Cell], scheme: Scheme, sandbox: Sandbox) -> Result:
-    return _Marking(cells, scheme, sandbox).result()
+def mark_notebook(
+    cells: Sequence[Cell], scheme: Scheme, sandbox: Sandbox, *, discreet: bool = False
+) -> Result:
+    """With `discreet`, the notes give away nothing about which answers are right."""
+    return _Marking(cells, scheme, sandbox).result(discreet)
 
 
 class _Marking:
@@ -45,6 +49,8 @@ class _Marking:
         self.questions = {question.name: question for question in scheme.sheet.questions}
         self.verdicts: dict[str, Verdict] = {}
         self.stuck: set[str] = set()  # answers that broke a limit in the current step
+        self.stopped: set[str] = set()  # and those that did so in any step
+        self.once_right: set[str] = set()
         self.checks: Counter[str] = Counter()
         self.taking: str | None = None
         self.notes: list[str] = []
@@ -53,12 +59,14 @@ class _Marking:
 
         code = [Work(n, c["source"]) for n, c in enumerate(cells, 1) if c["cell_type"] == "code"]
         present = {work.source.strip() for work in code}
-        self.steps = [_Step(Work(0, s), own=False) for s in scheme.preamble if s not in present]
+        # A missing set-up cell may need those above it, such as the imports.
+        needed = max((n for n, s in enumerate(scheme.preamble, 1) if s not in present), default=0)
+        self.steps = [_Step(Work(0, source), own=False) for source in scheme.preamble[:needed]]
         self.steps += [_Step(work, own=work.source.strip() not in scheme.setup) for work in code]
-        self.last = len(self.steps)  # from here on, only answers not yet seen are taken
+        self.last = len(self.steps)  # from here on, only answers still open are taken
         self.steps += self._closing_steps()
 
-    def result(self) -> Result:
+    def result(self, discreet: bool) -> Result:
         finished = self._run()
         parts = [self._part(question, finished) for question in self.questions.values()]
         title = ""
@@ -67,8 +75,13 @@ class _Marking:
         work = [step.work for step in self.steps if _worth_showing(step)]
         errors = "\n".join(text for cell in work for kind, text in cell.outputs if kind == "error")
         lost_marks = any(part.status in ("wrong", "unattempted") for part in parts)
-        if lost_marks and (missing := NOT_HERE.search(errors)):
+        if (lost_marks or discreet) and (missing := NOT_HERE.search(errors)):
             self.notes.append(f"A cell needed what marking does not give it: {missing[0][:150]}")
+        self.notes += [
+            f"The answer `{part.name}` was right at an earlier self-check, but its last one counts."
+            for part in parts
+            if part.status == "wrong" and part.name in self.once_right and not discreet
+        ]
         return Result(parts, work, self.notes)
 
     def _closing_steps(self) -> list[_Step]:
@@ -109,9 +122,10 @@ class _Marking:
 
     def _blame(self, index: int, reason: str) -> None:
         if name := self.taking:
-            self.verdicts[name] = Verdict("wrong", f"Your answer {reason}, and was stopped.")
+            self._record(name, Verdict("wrong", f"Your answer {reason}, and was stopped."), index)
             self.notes.append(f"The answer `{name}` {reason}.")
             self.stuck.add(name)
+            self.stopped.add(name)
             self.taking = None
         else:
             step = self.steps[index]
@@ -139,7 +153,7 @@ class _Marking:
         question = self.questions.get(name)
         if question and index < self.last:
             self.steps[index].work.title = self.steps[index].work.title or question.title
-        settled = name in self.stuck or (index >= self.last and name in self.verdicts)
+        settled = name in self.stuck or (index >= self.last and not self._still_open(name))
         settled |= index < self.reached or (index < self.last and self.checks[name] >= MAX_CHECKS)
         if not question or not question.automatic or settled:
             process.send(None)
@@ -152,12 +166,26 @@ class _Marking:
         process.send(question.task)
         while "answer" not in (message := process.receive()):
             pass
-        verdict = judge(question, message["answer"])
-        if verdict.status != "unattempted":  # a blank copy of a cell does not undo an answer
-            self.verdicts[name] = verdict
+        self._record(name, judge(question, message["answer"]), index)
         process.look()
         self._allow(process, left_for_cell)
         self.taking = None
+
+    def _still_open(self, name: str) -> bool:
+        """A function may have been mended below its last check. A value gets no second guess."""
+        if name not in self.verdicts:
+            return True
+        return self.questions[name].kind == "build" and name not in self.once_right | self.stopped
+
+    def _record(self, name: str, verdict: Verdict, index: int) -> None:
+        if verdict.status == "correct":
+            self.once_right.add(name)
+            self.verdicts[name] = verdict
+        elif verdict.status != "unattempted":  # a blank copy of a cell does not undo an answer
+            # Nobody guesses a function, so once it has passed, later experiments cost nothing.
+            passed = self.questions[name].kind == "build" and name in self.once_right
+            if name not in self.verdicts or (index < self.last and not passed):
+                self.verdicts[name] = verdict
 
     def _allow(self, process: Process, seconds: float) -> None:
         left = self.limits.notebook_seconds - self.seconds
@@ -180,7 +208,7 @@ class _Marking:
     def _part(self, question: Question, finished: bool) -> Part:
         about = question.name, question.title, question.points
         if not question.automatic:
-            return Part(*about, "manual", written=written_answer(question, self.cells))
+            return Part(*about, "manual", written=find_written(question, self.cells, self.scheme))
         if (verdict := self.verdicts.get(question.name)) is None:
             why = "" if finished else "The notebook was stopped before it reached this answer."
             return Part(*about, "unattempted", message=why)

@@ -24,6 +24,7 @@ class Scheme:
     preamble: list[str]  # those of them that come before the first answer
     folder: Path
     files: list[str]  # in `folder`; copied to where each notebook runs
+    handout: str = ""  # the text that students were given, to tell their own words from it
 
     def to_data(self) -> dict[str, Any]:
         sheet = self.sheet.to_data()
@@ -59,8 +60,9 @@ def load_scheme(path: Path, seed: int) -> tuple[Scheme, list[Cell]]:
                 setup.append(source)
                 preamble += [] if answered else [source]
         worked.append({"cell_type": "code", "source": source})
-    files = _shared_files(path.parent, "\n".join(public))
-    return Scheme(solution.sheet, setup, preamble, path.parent, files), worked
+    handout = "\n".join(public)
+    files = _shared_files(path.parent, handout)
+    return Scheme(solution.sheet, setup, preamble, path.parent, files, handout), worked
 
 
 def _shared_files(folder: Path, public: str) -> list[str]:

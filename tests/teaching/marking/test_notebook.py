@@ -1,6 +1,7 @@
 """One notebook's marks: what earns nothing, and what must not cost anything."""
 
 import json
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 import psutil
@@ -104,7 +105,12 @@ total = Anything()"""
 
     def test_trying_every_option(self, mark, released):
         answer = "for guess in 'ba':\n    tutor.check('guess')"
-        assert mark(worked(released, guess=answer)).score == 0
+        result = mark(worked(released, guess=answer))
+        assert result.score == 0
+        assert "`guess` was right at an earlier self-check" in result.notes[0]
+
+    def test_a_second_guess_below_the_check(self, mark, released):
+        assert mark(worked(released, after=[RIGHT["guess"]], guess="guess = 'a'")).score == 0
 
     def test_the_forbidden_routine(self, mark, released):
         answer = "from numpy import average as m\ndef centre(x):\n    return x - m(x)"
@@ -167,10 +173,26 @@ class TestMarksSurvive:
     def test_deleted_cells(self, mark, released, text):
         assert mark(without(worked(released, **RIGHT), text)).score == FULL
 
+    def test_a_deleted_set_up_cell_that_needs_the_one_above(self, released, scheme, sandbox):
+        imports, data = SETUP.split("\n\n")
+        cells = [code(imports), *without(worked(released, **RIGHT), SETUP)]
+        split = replace(scheme, preamble=[imports, data])
+        assert marking.mark_notebook(cells, split, sandbox).score == FULL
+
     def test_copied_cells(self, mark, released):
         cells = worked(released, **RIGHT)
         assert mark([twin for cell in cells for twin in (cell, cell)]).score == FULL
         assert mark([*cells, *released]).score == FULL  # a blank copy below the worked one
+
+    @pytest.mark.parametrize("experiment", [MEDIAN, "centre = 0", "centre = lambda x: os.abort()"])
+    def test_an_experiment_on_a_function_that_has_passed(self, mark, released, experiment):
+        later = ["import os", experiment, 'tutor.check("centre")']
+        assert mark(worked(released, after=later, **RIGHT)).score == FULL
+
+    def test_a_function_mended_below_its_check(self, mark, released):
+        assert mark(worked(released, after=[RIGHT["centre"]], centre=MEDIAN)).score == 4
+        reused = mark(worked(released, after=["centre = 0"], centre=MEDIAN))
+        assert reused.parts[0].mistake == "You subtracted the median."
 
     def test_answers_added_below_their_checks(self, mark, released):
         assert mark(worked(released, after=RIGHT.values())).score == FULL
@@ -304,6 +326,15 @@ def test_own_plots_are_kept_under_their_question(mark, released):
 def test_a_missing_package_is_flagged_when_marks_were_lost(mark, released):
     (note,) = mark(worked(released, total="import homemade\ntotal = homemade.total()")).notes
     assert "No module named 'homemade'" in note
+
+
+def test_discreet_notes_do_not_tell_right_from_wrong(released, scheme, sandbox):
+    def notes(guesses):
+        answers = RIGHT | {"guess": f"for guess in {guesses!r}:\n    tutor.check('guess')"}
+        cells = worked(released, ["import homemade"], **answers)
+        return marking.mark_notebook(cells, scheme, sandbox, discreet=True).notes
+
+    assert notes("b") == notes("a") == notes("ba") != []
 
 
 def test_only_files_that_students_were_told_of_are_shared(scheme):
