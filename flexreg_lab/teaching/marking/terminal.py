@@ -28,8 +28,10 @@ def summary(graded: Graded, out: Path) -> str:
     lines = [f"{len(rows)} submission{'s' * (len(rows) != 1)}: {statuses}."]
     listed = rows if len(rows) <= LISTED else [row for row in rows if row.notes]
     for row in listed[:LISTED]:
-        marks = f"{figure(row.score)}/{figure(row.max_score)}"
-        outcome = f"{marks} for {row.assignment}" if row.status == "marked" else row.status
+        marks = f"{figure(row.total)}/{figure(row.max_total - row.points_to_mark)}"
+        outcome = f"{marks}{' so far' * bool(row.to_mark)} for {row.assignment}"
+        if row.status != "marked":
+            outcome = f"{row.status}, and given {marks}" if row.typed else row.status
         lines.append(" ".join([f"  {row.student}: {outcome}.", *row.notes]))
     if len(listed) > LISTED:
         lines.append(f"  The report lists {len(listed) - LISTED} more that are worth a look.")
@@ -41,9 +43,20 @@ def summary(graded: Graded, out: Path) -> str:
     if waiting := sum(row.to_mark for row in rows):
         lines.append(f"Written     {waiting} to mark: read {out / ANSWERS}, type the marks in")
         lines.append(f"            {out / WRITTEN}, and run this command again.")
+    lines += [f"Not read    {copy}: save it as CSV, over {name}." for copy, name in _unread(out)]
     if any(row.moodle_folder for row in rows):
         lines.append(f"For Moodle  {out / MOODLE_FEEDBACK}")
     if graded.remarks:
         lines += [f"Mark sheet  {out / FILLED}", *(" " * 12 + text for text in graded.remarks)]
     # Students choose their file names and errors, and a terminal obeys control characters.
     return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in lines)
+
+
+def _unread(out: Path) -> list[tuple[Path, str]]:
+    """Spreadsheets urge people to save in their own format, and marks typed there do not count."""
+    return [
+        (copy, name)
+        for name in (GRADES, WRITTEN)
+        for suffix in (".xlsx", ".xls", ".ods", ".numbers")
+        if (copy := (out / name).with_suffix(suffix)).exists()
+    ]

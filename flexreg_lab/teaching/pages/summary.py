@@ -51,9 +51,10 @@ class Summary:
         top = math.floor(self.max_score)
         width = math.ceil((top + 1) / MAX_BARS)
         counts = Counter(int(min(max(row.score, 0), top) // width) for row in self.marked)
-        bands = [(low, min(low + width - 1, top)) for low in range(0, top + 1, width)]
+        bands: list[tuple[int, float]] = [(n, n + width - 1) for n in range(0, top + 1, width)]
+        bands[-1] = (bands[-1][0], self.max_score)
         return [
-            (figure(low) if low == high else f"{low}–{high}", counts[index])
+            (figure(low) if low == high else f"{low}–{figure(high)}", counts[index])
             for index, (low, high) in enumerate(bands)
         ]
 

@@ -255,7 +255,7 @@ def test_without_confinement_marking_is_refused_until_trust_is_given(
     assert refused.exit_code == 1
     assert all(text in refused.output for text in ("no Landlock", "--trust", "gradescope"))
     assert not (tmp_path / "ran").exists() and not (tmp_path / "marks").exists()
-    assert "a: 7/7" in grade(*arguments, "--trust").output
+    assert "a: 7/10" in grade(*arguments, "--trust").output
     assert (tmp_path / "ran").exists()
 
 

@@ -103,3 +103,16 @@ def test_the_class_figures_leave_out_what_could_not_be_marked():
     assert summary.mistakes == [(("centre", "y"), 2), (("centre", "x"), 1)]
     html = "".join(report_page(rows))
     assert html.index("<code>centre</code>") < html.index("<code>easy</code>")
+
+
+def test_the_top_band_reaches_a_fractional_maximum():
+    row = row_for("A", score=6.5)
+    row.marks[0].points = 6.5
+    assert summarise([row])[0].spread[-1] == ("6–6.5", 1)
+
+
+def test_maths_in_a_comment_is_typeset():
+    row = row_for("A")
+    row.written[0].comment = r"Not $\frac{a}{b}$."
+    parts = [Part(mark.name, mark.title, mark.points, mark.status) for mark in row.marks]
+    assert "<mfrac>" in "".join(feedback_page(row, Result(parts, [], [])))
