@@ -28,6 +28,8 @@ parts:
   - caption: Practice
     chapters:
       - file: book/14-case-studies
+      - file: book/lab-1-splines-and-quantiles
+      - file: book/lab-2-additive-models
   - caption: Appendices
     chapters:
       - file: book/which-method
