@@ -41,7 +41,7 @@ def local_path(url):
 
 def open_page(page, path):
     page.set_viewport_size(DESKTOP)
-    page.goto(path.as_uri())
+    page.goto(path.as_uri(), timeout=120_000)  # typesetting is slow on a busy machine
     page.wait_for_function("[...document.querySelectorAll('.explorer noscript')].length == 0")
     assert page.evaluate(READY), "An explorer drew nothing."
 

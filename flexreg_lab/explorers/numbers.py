@@ -26,7 +26,7 @@ def format_number(value: float | str, spec: str = "") -> str:
     return plain.replace("-", "−").replace("inf", "∞")
 
 
-def round_ticks(low: float, high: float, most: int = 6) -> np.ndarray:
+def round_ticks(low: float, high: float, most: float = 6) -> np.ndarray:
     """Multiples of 1, 2 or 5 times a power of ten that lie between the limits.
 
     >>> round_ticks(1990, 3010).tolist()

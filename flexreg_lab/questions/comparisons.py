@@ -46,7 +46,7 @@ class Close:
         if not (np.isfinite(given).all() and np.isfinite(wanted).all()):
             if given.shape == wanted.shape and self.close(given, wanted):
                 return None
-            return "It holds NaN or infinity. Look for a division by zero, or a log of zero."
+            return "It holds NaN or infinity. Look for an overflow, a division by 0 or a log of 0."
         return None if self.agree(given, wanted, inputs) else self.complaint
 
     def fits(self, given: tuple[int, ...], wanted: tuple[int, ...]) -> bool:

@@ -41,7 +41,7 @@ class Tutor:
         _show(hint_card(question, self._hints_given[name]))
 
     def progress(self) -> None:
-        """Show the marks so far. As in marking, an answer counts as it was at its last check."""
+        """Show the marks so far. An answer counts as it was at its last check."""
         rows = [
             (question, self._verdicts.get(name) or self._judge(question))
             for name, question in self._questions.items()
