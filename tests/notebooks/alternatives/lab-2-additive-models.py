@@ -46,13 +46,14 @@ def loss(plan):
     return np.mean(gap * (0.95 - (gap < 0)))
 
 
-margin_losses = [
-    loss(with_lag.interval(test, 0.9, kind="prediction").upper),
-    loss(with_lag.predict(test) + best_margin(with_lag.residuals.tolist(), 19, 1)),
+margin_plans = [
+    with_lag.interval(test, 0.9, kind="prediction").upper,
+    with_lag.predict(test) + best_margin(with_lag.residuals.tolist(), 19, 1),
 ]
+margin_losses = [loss(each) for each in margin_plans]
 plan = fl.quantile_gam(terms + " + lag", train, tau=[0.5, 0.95]).predict(test)[:, 1]
 quantile_gam_loss = loss(plan)
-days_short = int(np.sum(plan < test.demand))
+days_short = np.sum(np.array([*margin_plans, plan]) < test.demand.to_numpy(), axis=1)
 
 MISTAKES = [
     ("best_margin", "swapped", lambda e, short, spare: best_margin(e, spare, short)),
@@ -62,5 +63,6 @@ MISTAKES = [
     ("aic_gains", "deviance", -np.diff([fit.deviance for fit in (linear, additive, tensor)])),
     ("forecast_errors", "square roots", np.square(forecast_errors)),
     ("forecast_bias", "average zero", with_lag.residuals.mean()),
+    ("quantile_gam_loss", "fixed margin", margin_losses[1]),
     ("days_short", "with enough", 366 - days_short),
 ]
