@@ -67,7 +67,7 @@ def test_the_menu_opens_on_a_phone(html, page):
     page.set_viewport_size(PHONE)
     page.goto((html / "book" / "index.html").as_uri())
     page.locator(".primary-toggle:visible").click()
-    expect(page.get_by_role("link", name="Glossary").first).to_be_in_viewport()
+    expect(page.get_by_role("link", name="Linear models").first).to_be_in_viewport()
 
 
 def test_answers_unfold_for_printing(html, page):
