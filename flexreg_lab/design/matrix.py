@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 
 from flexreg_lab.bases.band import Array, Band
 from flexreg_lab.bases.basis import Functions
-from flexreg_lab.design.products import add_cross_products, add_products, quadratic_forms
+from flexreg_lab.design.products import add_cross_products, add_products, quadratic_forms, spans
 
 ONE = "1"  # the label of the covariate behind the intercept
 BLOCK_ROWS = 32_000
@@ -37,8 +36,7 @@ class LocalMatrix:
 
     @cached_property
     def spans(self) -> list[slice]:
-        ends = np.cumsum([0, *(source.functions.size for source in self.sources)]).tolist()
-        return [slice(*pair) for pair in pairwise(ends)]
+        return spans([source.functions for source in self.sources])
 
     @property
     def size(self) -> int:

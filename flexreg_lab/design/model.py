@@ -63,6 +63,11 @@ class Design:
     def size(self) -> int:
         return self.transform.shape[1]
 
+    @property
+    def unpenalised(self) -> Index:
+        """The columns that no penalty touches, counting a λ fixed at zero as none."""
+        return np.flatnonzero(~self.penalties[self.fixed != 0].any(axis=0))
+
     def matrix(self, rows: Rows) -> ModelMatrix:
         return self.matrix_at(rows.covariates, len(rows.offset))
 
@@ -221,7 +226,7 @@ def _assemble(matrix: ModelMatrix, drafts: list[_Draft], mix: Array, kept: NDArr
 
 def _ownership(design: Design) -> tuple[Index, Index, list[str], tuple[str, ...]]:
     """The columns that must stand on the data alone, and those of them that may be dropped."""
-    free = np.flatnonzero(~design.penalties[design.fixed != 0].any(axis=0))
+    free = design.unpenalised
     is_smooth = np.concatenate([[t.kind != "parametric"] * len(t.columns) for t in design.terms])
     optional = np.flatnonzero(is_smooth & ~design.penalties.any(axis=0))
     owners = [term.label for term in design.terms for _ in term.columns]

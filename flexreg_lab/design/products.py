@@ -7,6 +7,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from flexreg_lab.bases.band import Array, Band
+from flexreg_lab.bases.basis import Functions
 
 _counting = lru_cache(maxsize=4)(np.arange)
 
@@ -14,9 +15,9 @@ _counting = lru_cache(maxsize=4)(np.arange)
 SMALL = 2e7
 
 
-def spans(bands: Sequence[Band]) -> list[slice]:
-    """The columns that each band takes up."""
-    ends = accumulate((band.size for band in bands), initial=0)
+def spans(parts: Sequence[Band | Functions]) -> list[slice]:
+    """The columns that each part takes up, side by side."""
+    ends = accumulate((part.size for part in parts), initial=0)
     return [slice(*pair) for pair in pairwise(ends)]
 
 

@@ -95,7 +95,7 @@ def fit_least_squares(frame: ModelFrame, y: Array, noise: Noise, criterion: Crit
 
 
 def require_spare_rows(design: Design, n_rows: int) -> None:
-    n_free = int((~design.penalties[design.fixed != 0].any(axis=0)).sum())
+    n_free = len(design.unpenalised)
     if n_rows <= n_free:
         raise ValueError(
             f"The model has {n_free} unpenalised coefficients and only {n_rows} complete rows, "
